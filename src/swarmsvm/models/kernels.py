@@ -1,5 +1,6 @@
 """The Gaussian (RBF) kernel, computed in blocks that stay in the processor's cache."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,13 @@ BLOCK_ENTRIES = 2**17
 SMALLEST_EXPONENT = -200.0
 # A matrix product gets a squared distance wrong by about 1e-16 of the rows' squared norms.
 LARGEST_SQUARED_NORM = 1e7
+
+
+def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
+    """Return an empty array that starts on a 64-byte cache line, which wide vectors load faster."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def distance_blocks(A: np.ndarray, B: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:

@@ -24,3 +24,9 @@ class Folds:
         codes = self.codes[train]
         labels = self.classes[codes]
         return compute_class_weight(self.class_weight, classes=self.classes, y=labels)[codes]
+
+    def split(self, fold: int) -> Split:
+        """Return one fold's training rows and test rows."""
+        if self.splits:
+            return self.splits[fold]
+        return np.delete(np.arange(len(self.X)), fold), np.array([fold])

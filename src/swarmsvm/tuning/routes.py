@@ -25,7 +25,7 @@ SEARCHABLE = {SVC: ("C", "gamma"), LSSVC: ("c", "sigma")}
 # An SVC's other settings must be at their defaults, unless handled here or unable to matter.
 SVC_HANDLED = {"C", "gamma", "class_weight", "tol"}
 SVC_IRRELEVANT = {"cache_size", "coef0", "degree", "random_state", "shrinking"}
-FINEST_TOL = 1e-5  # float32 gradients cannot be trusted below this
+FINEST_TOL = 5e-6  # float32 gradients can be trusted only above this
 LARGEST_C = 1e5  # nor float32 kernel values, once multiplied by more than this
 TABLE_TOLERANCE = 4e-3  # a table's error is up to about four times its series' last terms
 
@@ -121,7 +121,7 @@ def _implemented(model: Any, prefix: str, space: SearchSpace) -> bool:
         if any(getattr(model, name) != defaults[name] for name in others):
             return False
         named_gamma = lowest[1] in ("scale", "auto")
-        lowest = [lowest[0], 1 if named_gamma else lowest[1], model.tol - FINEST_TOL / 2]
+        lowest = [lowest[0], 1 if named_gamma else lowest[1], model.tol - FINEST_TOL]
     if isinstance(model.class_weight, dict):
         lowest += model.class_weight.values()
     return all(isinstance(value, Real) and 0 < float(value) < np.inf for value in lowest)

@@ -1,12 +1,15 @@
 """Score held-out predictions with a scikit-learn scorer, fold by fold."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
+
+from swarmsvm.tuning.quick_scores import from_counts, from_ranks
 
 
 class _Answers(ClassifierMixin, BaseEstimator):
@@ -38,33 +41,26 @@ class FoldScorer:
         self.scoring = scoring or "accuracy"
         self.model, self.truth = _Answers(classes), np.concatenate(truth)
         sizes = [len(codes) for codes in truth]
-        self.edges = np.cumsum(sizes)[:-1]
+        self.folds = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
         # Where each row falls in a stack of confusion matrices, but for the column.
         self.shape = len(truth), len(classes), len(classes)
         fold = np.repeat(np.arange(len(truth)), sizes)
         self.cell = np.ravel_multi_index((fold, self.truth, 0), self.shape)
-        self.totals = np.array([np.bincount(codes, minlength=len(classes)) for codes in truth])
-        self.counts_suffice = (
-            isinstance(self.scoring, str) and response_needed(scoring) == "predict"
-        )
+        named = isinstance(self.scoring, str)
+        self.counts_suffice = named and response_needed(scoring) == "predict"
         self.known: dict[bytes, float] = {}
 
     def __call__(self, answers: np.ndarray) -> np.ndarray:
         if not self.counts_suffice:
-            folds = zip(
-                np.split(answers, self.edges), np.split(self.truth, self.edges), strict=True
-            )
-            return np.array([self._by_scorer(*fold) for fold in folds])
-        # A scorer's input checks take longer than a fast fit. So the usual two are counted here,
-        # and any other named one sees each confusion matrix only once.
+            return np.array([self._by_rows(answers[fold], self.truth[fold]) for fold in self.folds])
         counts = np.bincount(self.cell + answers, minlength=math.prod(self.shape))
         matrices = counts.reshape(self.shape)
-        right = matrices.diagonal(axis1=1, axis2=2)
-        if self.scoring == "accuracy":
-            return right.sum(axis=1) / self.totals.sum(axis=1)
-        if self.scoring == "balanced_accuracy":
-            return (right / np.maximum(self.totals, 1)).sum(axis=1) / (self.totals > 0).sum(axis=1)
-        return np.array([self._by_counts(matrix) for matrix in matrices])
+        scores = from_counts(self.scoring, matrices, self.model.classes_)
+        return np.array([self._by_counts(m) for m in matrices]) if scores is None else scores
+
+    def _by_rows(self, answers: np.ndarray, truth: np.ndarray) -> float:
+        score = from_ranks(self.scoring, answers, truth, self.model.classes_)
+        return self._by_scorer(answers, truth) if score is None else score
 
     def _by_counts(self, matrix: np.ndarray) -> float:
         if (key := matrix.tobytes()) not in self.known:

@@ -1,15 +1,23 @@
 """Cross-validate an RBF SVM for one (C, gamma) after another, sharing all that can be shared."""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.model_selection import LeaveOneOut
 
 from swarmsvm.models import smo
-from swarmsvm.models.kernels import distinct_rows
+from swarmsvm.models.kernels import aligned, distinct_rows
+from swarmsvm.tuning.close_calls import by_libsvm, in_double, is_close
 from swarmsvm.tuning.folds import Folds
 
-ROUNDING = 1e-6  # a decision value this near zero has no trustworthy sign
+
+class Pair(NamedTuple):
+    """Two classes, as SMO sees them."""
+
+    codes: tuple[int, int]
+    signs: np.ndarray  # -1 and +1 on their rows, and 0 on other classes'
+    spans: np.ndarray  # where their rows start and stop
 
 
 class SvmFolds:
@@ -20,7 +28,8 @@ class SvmFolds:
     """
 
     def __init__(self, folds: Folds, tol: float, memory: float, want_values: bool) -> None:
-        self.tol, self.want_values, self.n_classes = tol, want_values, len(folds.classes)
+        self.folds, self.tol, self.want_values = folds, tol, want_values
+        self.n_classes = len(folds.classes)
         # Rows with equal features but different labels stay apart.
         first, group = distinct_rows(np.column_stack([folds.X, folds.codes]))
         by_class = np.argsort(folds.codes[first], kind="stable")
@@ -31,24 +40,22 @@ class SvmFolds:
 
         pooled, self.weighted = folds.weights(), folds.class_weight is not None
         self.weights, self.held_out = [], []
+        self.in_order = len(first) == len(group)
         for train, test in folds.splits or LeaveOneOut().split(folds.X):
             weights = folds.weights(train) if folds.splits else pooled[train]
             self.weights.append(np.bincount(group[train], weights, len(first)))
             self.held_out.append(group[test])
+            self.in_order &= bool((np.diff(train) > 0).all())
 
         edges = np.searchsorted(codes, np.arange(self.n_classes + 1))
         self.pairs = []
         for a, b in combinations(range(self.n_classes), 2):
             spans = [edges[[a, b + 1]]] if b == a + 1 else [edges[a : a + 2], edges[b : b + 2]]
             signs = (codes == b).astype(np.int8) - (codes == a)
-            self.pairs.append((a, b, signs, np.array(spans, np.uint64)))
+            self.pairs.append(Pair((a, b), signs, np.array(spans, np.uint64)))
 
     def __call__(self, C: float, gamma: float) -> np.ndarray:
-        """Return the held-out class codes, fold after fold, or decision values if they are wanted.
-
-        Raises ``FloatingPointError`` where only libsvm itself could give libsvm's answer, as when
-        classes of equal size meet a kernel so narrow that every decision value is zero.
-        """
+        """Return the held-out class codes, fold after fold, or their decision values if wanted."""
         try:
             rows = self.idle_caches.pop()
         except IndexError:  # other threads hold them all
@@ -56,25 +63,26 @@ class SvmFolds:
             rows = smo.with_own_cache(columns, distances, len(slots))
         try:
             smo.forget(rows)
-            values = [self._pair_values(rows, C, gamma, *pair[2:]) for pair in self.pairs]
+            values = [self._pair_values(rows, C, gamma, pair) for pair in self.pairs]
         finally:
             self.idle_caches.append(rows)
+        # SVC.predict gives a value of exactly zero to the second class.
         if self.n_classes == 2:
             return values[0] if self.want_values else (values[0] >= 0).astype(int)
         votes = np.zeros((self.n_classes, len(values[0])), int)
-        for (a, b, *_), value in zip(self.pairs, values, strict=True):
+        for ((a, b), *_), value in zip(self.pairs, values, strict=True):
             votes[a] += value < 0
             votes[b] += value >= 0
         return votes.argmax(axis=0)
 
-    def _pair_values(
-        self, rows: smo.KernelRows, C: float, gamma: float, signs: np.ndarray, spans: np.ndarray
-    ) -> np.ndarray:
-        beta, gradient = np.zeros(len(signs)), signs.astype(np.float32)
+    def _pair_values(self, rows: smo.KernelRows, C: float, gamma: float, pair: Pair) -> np.ndarray:
+        signs, spans, tol = pair.signs, pair.spans, self.tol
+        beta, gradient = np.zeros(len(signs)), aligned(signs.shape, np.float32)
+        gradient[:] = signs
         by_fold = []
-        for weights, held_out in zip(self.weights, self.held_out, strict=True):
+        for fold, (weights, held_out) in enumerate(zip(self.weights, self.held_out, strict=True)):
             limits = C * weights * signs
-            b, leeway = smo.solve_dual(rows, gamma, limits, spans, self.tol, beta, gradient)
+            b, leeway = smo.solve_dual(rows, gamma, limits, spans, tol, beta, gradient)
             if self.n_classes == 2 and not self.want_values:
                 values = signs[held_out] - gradient[held_out].astype(float)
             else:
@@ -84,8 +92,12 @@ class SvmFolds:
                 smo.expand(rows, gamma, beta, held_out, values)
             values += b
             # With class weights, libsvm's rounding may put b at either end of its leeway.
-            undecided = np.count_nonzero(abs(values) < ROUNDING + leeway * self.weighted)
-            if b == np.inf or undecided > 1 + len(values) / 500:
-                raise FloatingPointError("rounding would decide this candidate's score")
-            by_fold.append(values)
+            doubt = leeway * self.weighted
+            close = b == np.inf or is_close(values, beta, doubt)
+            settled = None if close else values
+            if close and b != np.inf and not doubt:
+                settled = in_double(rows, gamma, limits, spans, tol, held_out, self.in_order)
+            if settled is None:
+                settled = by_libsvm(self.folds, fold, pair.codes, C, gamma, tol)
+            by_fold.append(settled)
         return np.concatenate(by_fold)

@@ -1,0 +1,54 @@
+"""Move all of an SVM's free multipliers at once, where SMO would zigzag.
+
+With the other rows held at their bounds, the best move ``d`` solves ``K d + b = G`` with
+``sum(d) = 0``. That is the LSSVM's system (Wang, Eq. 7), with the gradient for its targets.
+"""
+
+import numpy as np
+from numba import njit
+
+from swarmsvm.models.kernels import rbf_kernel
+from swarmsvm.models.lssvm import factorise, solve_lssvm
+
+RIDGE = 1e-6  # above the error of SMO's kernel values
+
+
+def newton_move(
+    X: np.ndarray, gamma: float, limits: np.ndarray, beta: np.ndarray, gradient: np.ndarray
+) -> np.ndarray:
+    """Return a better ``beta`` for the free rows ``X``, with the same sum and within its bounds."""
+    inverse, _ = solve_lssvm(factorise(rbf_kernel(X, X, gamma), RIDGE), np.eye(len(X)))
+    moved, lower, upper = beta.copy(), np.minimum(limits, 0), np.maximum(limits, 0)
+    _walk(np.ascontiguousarray(inverse), inverse @ gradient, moved, lower, upper)
+    return moved
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _walk(
+    inverse: np.ndarray, move: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> None:
+    """Follow the move until a row meets its bound, drop that row from the system, and go on."""
+    m, free = len(beta), np.ones(len(beta))
+    for left in range(m, 1, -1):
+        drift = 0.0  # rounding must not change the sum
+        for i in range(m):
+            drift += move[i] * free[i] / left
+        share, k = 1.0, -1
+        for i in range(m):
+            move[i] = (move[i] - drift) * free[i]
+            room = (upper[i] if move[i] > 0 else lower[i]) - beta[i]
+            if move[i] and room / move[i] < share:
+                share, k = room / move[i], i
+        for i in range(m):
+            beta[i] = min(max(beta[i] + share * move[i], lower[i]), upper[i])
+        if k < 0 or inverse[k, k] <= 0:
+            return
+        beta[k], free[k] = upper[k] if move[k] > 0 else lower[k], 0
+        # Eliminating row k from the inverse leaves the inverse of the system without it.
+        pivot, stopped = inverse[k], move[k]
+        for i in range(m):
+            if free[i]:
+                ratio, row = pivot[i] / pivot[k], inverse[i]
+                move[i] = (1 - share) * (move[i] - ratio * stopped)
+                for j in range(m):
+                    row[j] -= ratio * pivot[j]

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from swarmsvm.tuning.scoring import FoldScorer, _Answers
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+STEMS = ("accuracy", "balanced_accuracy", "matthews", "precision", "recall", "f1", "jaccard")
+BY_COUNTS = [n for n in get_scorer_names() if n.startswith(STEMS) and "samples" not in n]
+LABELS = [[0, 1], [-1, 1], [1, 2], [False, True], ["no", "yes"], [0, 1, 2, 3]]
+
+
+def assert_same(name, classes, truth, answers):
+    def ours():
+        return FoldScorer(name, classes, truth)(np.concatenate(answers))
+
+    try:
+        expected = [
+            get_scorer(name)(_Answers(classes), said, classes[codes])
+            for said, codes in zip(answers, truth, strict=True)
+        ]
+    except ValueError:
+        with pytest.raises(ValueError):
+            ours()
+    else:
+        assert ours() == pytest.approx(expected, abs=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize("labels", LABELS, ids=str)
+@pytest.mark.parametrize("name", BY_COUNTS)
+def test_counted_scores_are_scikit_learns(name, labels):
+    rng, k = np.random.default_rng(0), len(labels)
+    # Small folds lack classes, and the last two are all one answer.
+    truth = [rng.integers(k, size=n) for n in (40, 3, 2, 9, 9)]
+    answers = [rng.integers(k, size=n) for n in (40, 3, 2)] + [np.full(9, 0), np.full(9, 1)]
+    truth[0][:k] = range(k)
+    assert_same(name, np.array(labels), truth, answers)
+
+
+@pytest.mark.parametrize("labels", LABELS[:-1], ids=str)
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
+def test_ranked_scores_are_scikit_learns_with_ties(name, labels):
+    rng = np.random.default_rng(0)
+    truth = [rng.integers(2, size=50) for _ in range(3)] + [np.ones(50, int)]
+    values = [rng.normal(size=50), rng.normal(size=50).round(), np.zeros(50), rng.normal(size=50)]
+    assert_same(name, np.array(labels), truth, values)
