@@ -4,9 +4,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from swarmsvm.detector.encoder import Encoder, find_symbols
-from swarmsvm.detector.expansion import Expansion
 from swarmsvm.detector.model import LeastCost
 from swarmsvm.metrics import COST_MATRIX
+from swarmsvm.models.expansion import Expansion
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from swarmsvm.data.sampling import LIU_TRAIN_COUNTS, WANG_COUNTS
 from swarmsvm.data.schema import VOCABULARIES
 from swarmsvm.detector.encoder import Encoder, find_symbols, read_codes
-from swarmsvm.detector.expansion import Expansion
 from swarmsvm.detector.model import Cascade, Detector
 from swarmsvm.detector.problem import Problem
 from swarmsvm.models.cascade import CascadeClassifier
+from swarmsvm.models.expansion import Expansion
 from swarmsvm.models.pca import components_needed, principal_axes
 from swarmsvm.tuning.papers import LIU_PCA_SHARE, WANG_ORDER, liu_search, wang_cascade
 

@@ -12,7 +12,8 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from swarmsvm.models.kernels import kernel_expansion, rbf_kernel
+from swarmsvm.models.expansion import kernel_sum
+from swarmsvm.models.kernels import rbf_kernel
 
 
 def ridge(c: np.ndarray | float, weights: np.ndarray | float = 1.0) -> np.ndarray | float:
@@ -144,7 +145,7 @@ class LSSVC(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
         gamma = self.sigma**-2.0
-        sums = kernel_expansion(rows, self.support_vectors_, self.dual_coef_, gamma)
+        sums = kernel_sum(rows, self.support_vectors_, self.dual_coef_, gamma)
         return sums + self.intercept_
 
     def predict(self, X: ArrayLike) -> np.ndarray:

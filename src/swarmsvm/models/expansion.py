@@ -6,6 +6,8 @@ from functools import cached_property
 import numba
 import numpy as np
 
+from swarmsvm.models.kernels import aligned, kernel_expansion
+
 # So many centres stay in the first-level cache while the rows of a block pass by.
 TILE = 128
 # Sums may be reordered so that they vectorise, but every row is summed in the same order.
@@ -43,10 +45,26 @@ class Expansion:
         return centres, _aligned((centres**2).sum(axis=1)), _aligned(weights)
 
 
+def kernel_sum(X: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
+    """Return :func:`kernel_expansion`'s sums, from the compiled loop wherever that serves better.
+
+    It needs enough work to repay loading it, loses to BLAS on long dense rows, and does not centre
+    the rows, so it would blur any that lie far from the origin.
+    """
+    if (
+        len(X) * len(centres) < 2**22
+        or np.count_nonzero(X) > 64 * len(X)
+        or gamma * max(np.einsum("ij,ij->i", rows, rows).max() for rows in (X, centres)) > 1e4
+    ):
+        return kernel_expansion(X, centres, weights, gamma)
+    expansion = Expansion(centres, weights.reshape(len(centres), -1), np.zeros(1), gamma)
+    blocks = (X[start : start + 2048].copy() for start in range(0, len(X), 2048))
+    sums = np.concatenate([expansion.evaluate(block)[0] for block in blocks])
+    return sums.reshape(len(X), *weights.shape[1:])
+
+
 def _aligned(array: np.ndarray) -> np.ndarray:
-    """Return a copy that starts on a 64-byte cache line, which wide vectors load faster."""
-    room = np.empty(array.size + 8)
-    copy = room[-room.ctypes.data % 64 // 8 :][: array.size].reshape(array.shape)
+    copy = aligned(array.shape)
     copy[:] = array
     return copy
 
