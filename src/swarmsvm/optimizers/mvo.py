@@ -43,9 +43,11 @@ def exchange(universes: Array, costs: Array, r1: Array, draws: Array) -> Array:
     `r1` and `draws` hold a uniform number for each coordinate of each universe: `r1` decides
     whether it is replaced, and `draws` spins the roulette for the universe that supplies it.
     """
-    white_holes = spin(roulette_weights(costs), draws)
-    offered = universes[white_holes, np.arange(universes.shape[1])]
-    return np.where(r1 < normalised_inflation(costs)[:, None], offered, universes)
+    black_holes, k = (r1 < normalised_inflation(costs)[:, None]).nonzero()
+    white_holes = spin(roulette_weights(costs), draws[black_holes, k])
+    exchanged = universes.copy()
+    exchanged[black_holes, k] = universes[white_holes, k]
+    return exchanged
 
 
 def wormhole(
