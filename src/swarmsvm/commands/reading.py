@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm.commands.output import with_progress
-from swarmsvm.data.records import kdd_chunks, name_kdd_columns
-from swarmsvm.data.table import Table
+from swarmsvm.data.records import kdd_blocks, name_kdd_columns
+from swarmsvm.data.table import Table, every_row
 from swarmsvm.detector import Detector, load_model
 
 
@@ -63,7 +63,7 @@ class Reading:
     ) -> Iterator[pd.DataFrame]:
         """Yield the features and, if one is named, the label column."""
         if self.label is None:
-            return with_progress(table, kdd_chunks(table, features, label))
+            return with_progress(table, every_row(kdd_blocks(table, features, label)))
         numbers = [name for name in features if name not in symbols]
         return with_progress(table, table.chunks(numbers, [*symbols, label] if label else symbols))
 

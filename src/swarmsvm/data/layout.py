@@ -3,7 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from statistics import mode
 
 MAX_COLUMNS = 2_000
@@ -51,12 +51,12 @@ def find_layout(lines: list[str]) -> Layout:
     >>> layout.delimiter, layout.decimal, layout.names, layout.start
     (';', ',', ('bytes', 'Label'), 3)
     """
-    filled = [i for i, line in enumerate(lines) if line.strip(BLANK)]
+    filled = list(islice((i for i, line in enumerate(lines) if line.strip(BLANK)), 100))
     if not filled:
         raise ValueError("it holds no rows")
-    opening = next((lines[i] for i in filled if not lines[i].startswith("%")), "")
+    opening = next((line for line in lines if line.strip(BLANK) and line[0] != "%"), "")
     is_arff = opening.lstrip().lower().startswith("@relation")
-    layout = _arff_layout(lines) if is_arff else _delimited_layout(lines, filled[:100])
+    layout = _arff_layout(lines) if is_arff else _delimited_layout(lines, filled)
     if len(layout.names) > MAX_COLUMNS:
         raise ValueError(f"it has {len(layout.names):,} columns; the limit is {MAX_COLUMNS:,}")
     return layout

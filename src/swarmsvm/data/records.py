@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm.data.schema import ATTACK_CATEGORY, CATEGORIES, FEATURES, SYMBOLIC, VOCABULARIES
-from swarmsvm.data.table import Table, join, name_key, respell
+from swarmsvm.data.table import Block, Table, join, name_key, respell
 
 ANOMALY = "anomaly"  # The category of an attack whose kind the file does not give.
 LABEL_CATEGORY = (
@@ -43,14 +43,19 @@ def read_records(path: str | Path, encoding: str = "utf-8") -> pd.DataFrame:
     table = Table(path, encoding)
     name_kdd_columns(table)
     label = find_kdd_label(table)
-    records = join(kdd_chunks(table, FEATURES, label))
+    distinct, copies, _ = zip(*kdd_blocks(table, FEATURES, label), strict=True)
+    starts = np.cumsum([0, *map(len, distinct)])
+    rows = np.concatenate([start + own for start, own in zip(starts, copies, strict=False)])
+    records = join(distinct)
+    del distinct
     if label is None:
         records["label"] = pd.Categorical.from_codes(np.full(len(records), -1), [])
         records["category"] = records["label"].cat.set_categories(CATEGORIES)
     else:
         records["label"] = kdd_labels(table, records[label])
         records["category"] = categories_of(records["label"])
-    return records[[*FEATURES, "label", "category"]].reset_index(drop=True)
+    # The copy puts the numbers in one array, whose rows are quicker to repeat.
+    return records[[*FEATURES, "label", "category"]].copy().take(rows).reset_index(drop=True)
 
 
 def name_kdd_columns(table: Table) -> None:
@@ -102,11 +107,12 @@ def find_kdd_label(table: Table) -> str | None:
     return next(iter(named + unnamed), None)
 
 
-def kdd_chunks(table: Table, features: Sequence[str], label: str | None) -> Iterator[pd.DataFrame]:
+def kdd_blocks(table: Table, features: Sequence[str], label: str | None) -> Iterator[Block]:
     """Yield KDD features, none of them missing, and the label column as it is written."""
     numbers = [name for name in features if name not in SYMBOLIC]
     symbols = [name for name in features if name in SYMBOLIC]
-    for chunk in table.chunks(numbers, [*symbols, label] if label else symbols):
+    for block in table.blocks(numbers, [*symbols, label] if label else symbols):
+        chunk = block.distinct
         for name in features:
             if name in SYMBOLIC:
                 chunk[name] = _in_usual_spelling(chunk[name], VOCABULARIES[name])
@@ -116,7 +122,7 @@ def kdd_chunks(table: Table, features: Sequence[str], label: str | None) -> Iter
             if not given.all():
                 line = chunk.index[given.argmin()]
                 raise table.error(line, name, "the value is missing or infinite")
-        yield chunk
+        yield block
 
 
 def label_key(label: str) -> str:

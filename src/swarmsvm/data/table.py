@@ -6,17 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, count
+from functools import lru_cache
+from itertools import chain, count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
 from swarmsvm.data.layout import BLANK, MISSING, find_layout
-from swarmsvm.data.text import line_blocks
+from swarmsvm.data.text import as_text, distinct_lines, line_pieces
 
 MAX_SYMBOLS = 1_000
+LOOK_AHEAD = 128  # The pieces, about 8 MB, that show a file's layout and its kinds of column.
+CHUNK_ROWS = 50_000
+TRUTHS = ("True", "False", "TRUE", "FALSE", "true", "false")
 # Meant as a number, though perhaps not readable as one: 1,234,567 or 5% must not become a symbol.
 _NUMERIC = re.compile(
     r"(?i)[-+]?(inf(inity)?|(\d+([,\s']\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)? ?%?)"
@@ -29,10 +34,27 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_'\"]", "", clean_symbol(name)).casefold()
 
 
+@lru_cache(maxsize=4096)
 def clean_symbol(cell: str) -> str:
     """Strip spaces, quotes and the ``b'...'`` that scikit-learn's loader leaves around a symbol."""
     quoted = _QUOTED.fullmatch(cell := cell.strip())
     return quoted[2] if quoted else cell
+
+
+class Block(NamedTuple):
+    """A stretch of records, which are ``distinct.take(copies)``."""
+
+    distinct: pd.DataFrame  # indexed by the line on which each first stands
+    copies: np.ndarray
+    lines: np.ndarray  # of all the records
+
+
+def every_row(blocks: Iterable[Block]) -> Iterator[pd.DataFrame]:
+    """Yield the blocks' records, copies and all, indexed by line number."""
+    for distinct, copies, lines in blocks:
+        for start in range(0, len(lines), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            yield distinct.take(copies[rows]).set_axis(lines[rows])
 
 
 class Table:
@@ -54,22 +76,23 @@ class Table:
     def __init__(self, path: str | Path, encoding: str = "utf-8") -> None:
         self.path, self.encoding = Path(path), encoding
         self.notes: Counter[str] = Counter()
-        self._blocks = line_blocks(self.path, encoding)
-        _, lines = next(self._blocks, (1, []))
+        pieces = line_pieces(self.path, encoding)
+        head = list(chain.from_iterable(islice(pieces, LOOK_AHEAD)))
+        lines = as_text(head)
         try:
             self._layout = layout = find_layout(lines)
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
         self._name_columns()
-        self._check_decoded(1, lines[: layout.start])
+        self._check_decoded(count(1), lines[: layout.start])
         if not layout.arff:
             above = sum(bool(line.strip(BLANK)) for line in lines[: layout.start])
             self.notes["title lines skipped"] = above - (layout.header is not None)
 
-        body = lines[layout.start :]
-        self._first_block = (layout.start + 1, body)
+        body = head[layout.start :]
+        self._pieces = chain([body], pieces)
         records = self._records(body[:50] + body[50 :: len(body) // 300 + 1])
-        rows = [row for row in map(layout.cells, records) if len(row) == len(self.names)]
+        rows = [row for row in map(layout.cells, as_text(records)) if len(row) == len(self.names)]
         self.preview = {j: [clean_symbol(row[j]) for row in rows] for j in range(len(self.names))}
 
     def _name_columns(self) -> None:
@@ -111,46 +134,54 @@ class Table:
 
     def chunks(self, numbers: Collection[str], symbols: Collection[str]) -> Iterator[pd.DataFrame]:
         """Yield the chosen columns, as floats and categoricals, indexed by line number."""
-        found = False
-        for first, lines in chain([self._first_block], self._blocks):
-            self._check_decoded(first, lines)
-            # Traffic repeats itself, so each distinct line is checked and parsed only once.
-            seen: dict[str, int] = {}
-            origins = np.fromiter(map(seen.setdefault, lines, count()), int, len(lines))
+        return every_row(self.blocks(numbers, symbols))
+
+    def blocks(self, numbers: Collection[str], symbols: Collection[str]) -> Iterator[Block]:
+        """Yield the same records as `chunks`, with each distinct line parsed only once."""
+        found, first = False, self._layout.start + 1
+        for seen, origins in distinct_lines(self._pieces):
             records = self._records(seen)
-            places = np.fromiter(map(seen.get, records), int, len(records))
-            rank = np.full(len(lines), -1)
-            rank[places] = np.arange(len(places))
+            places = seen.values() if len(records) == len(seen) else map(seen.__getitem__, records)
+            lines = first + np.fromiter(places, int, len(records))
+            rank = np.full(len(origins), -1)
+            rank[lines - first] = np.arange(len(lines))
             rows = np.flatnonzero(rank[origins] >= 0)
-            self.notes["blank, comment or repeated header lines skipped"] += len(lines) - len(rows)
+            skipped = len(origins) - len(rows)
+            self.notes["blank, comment or repeated header lines skipped"] += skipped
             if records:
-                found = True
-                self._check_widths(first + places, records)
-                chunk = self._parse(first + places, records, numbers, symbols)
-                yield chunk.take(rank[origins[rows]]).set_axis(first + rows)
+                found, data = True, b"".join(records)
+                if not data.isascii():
+                    self._check_decoded(lines, as_text(records))
+                self._check_widths(lines, records, data)
+                distinct = self._parse(lines, data, numbers, symbols)
+                yield Block(distinct, rank[origins[rows]], first + rows)
+            first += len(origins)
         if not found:
             raise ValueError(f"{self.path}: it holds no rows")
 
-    def _records(self, lines: Iterable[str]) -> list[str]:
-        header = self._layout.header
+    def _records(self, lines: Iterable[bytes]) -> list[bytes]:
+        header, blank = f"{self._layout.header or ''}\n".encode(), f"{BLANK}\n".encode()
         if self._layout.arff:
-            lines = (line for line in lines if not line.startswith("%"))
-        return [line for line in lines if line.lstrip(BLANK) and line != header]
+            lines = (line for line in lines if not line.startswith(b"%"))
+        return [line for line in lines if line.lstrip(blank) and line != header]
 
-    def _check_decoded(self, first: int, lines: list[str]) -> None:
-        if all(map(str.isascii, lines)):
-            return
-        for number, line in enumerate(lines, first):
+    def _check_decoded(self, line_numbers: Iterable[int], lines: list[str]) -> None:
+        for number, line in zip(line_numbers, lines, strict=False):
             if bad := re.search("[\udc80-\udcff]", line):
                 j = min(len(self._layout.cells(line[: bad.end()])), len(self.names)) - 1
                 problem = f"this is not {self.encoding} text: pass --encoding (cp1252, say)"
                 raise self.error(number, self.names[j], problem)
 
-    def _check_widths(self, line_numbers: np.ndarray, records: list[str]) -> None:
+    def _check_widths(self, line_numbers: np.ndarray, records: list[bytes], data: bytes) -> None:
         # pandas would pad a short row with missing values.
         layout, width = self._layout, len(self.names)
         delimiter, quote = layout.delimiter, layout.quote
-        for line in [a for a in records if a.count(delimiter) != width - 1 or quote in a]:
+        marks = data.translate(None, bytes(set(range(256)) - set(f"{delimiter}{quote}\n".encode())))
+        if marks == f"{delimiter * (width - 1)}\n".encode() * len(records):
+            return
+        for number, line in zip(line_numbers, as_text(records), strict=True):
+            if line.count(delimiter) == width - 1 and quote not in line:
+                continue
             try:
                 cells = len(layout.cells(line, strict=True))
                 if cells == width:
@@ -159,19 +190,16 @@ class Table:
             except csv.Error:
                 cells = len(layout.cells(line)) - 1
                 problem = "a quotation mark is misplaced, or a cell runs on to the next line"
-            number = line_numbers[records.index(line)]
             raise self.error(number, self.names[min(cells, width - 1)], problem)
 
     def _parse(
         self,
         line_numbers: np.ndarray,
-        records: list[str],
+        data: bytes,
         numbers: Collection[str],
         symbols: Collection[str],
     ) -> pd.DataFrame:
-        data = "\n".join(records).encode()
-
-        def read(number_type: type) -> pd.DataFrame:
+        def read(number_type: type, missing: tuple[str, ...]) -> pd.DataFrame:
             return pd.read_csv(
                 io.BytesIO(data),
                 sep=self._layout.delimiter,
@@ -181,20 +209,21 @@ class Table:
                 names=self.names,
                 usecols=[*numbers, *symbols],
                 dtype=dict.fromkeys(numbers, number_type) | dict.fromkeys(symbols, object),
-                na_values=dict.fromkeys(numbers, MISSING),
+                na_values=dict.fromkeys(numbers, missing),
                 keep_default_na=False,
-                low_memory=False,
             ).set_axis(line_numbers)
 
         chunk = None
-        # pandas would take a column of True and False for ones and zeros.
-        first = dict(zip(self.names, self._layout.cells(records[0]), strict=True))
-        if not any(first[name].strip().lower() in ("true", "false") for name in numbers):
-            with suppress(ValueError):
-                chunk = read(float)
-        if chunk is None:
+        # pandas would take a stretch of True and False for ones and zeros, so they count as missing
+        # here, and are then refused below.
+        with suppress(ValueError):
+            chunk = read(float, MISSING + TRUTHS)
+        if chunk is None or (
+            any(chunk[name].hasnans for name in numbers)
+            and any(word.encode() in data for word in TRUTHS)
+        ):
             # It does not say which cell it could not read, so look at them as text.
-            chunk = read(str)
+            chunk = read(str, MISSING)
             for name in numbers:
                 chunk[name] = self._as_numbers(chunk[name])
         for name in symbols:

@@ -6,16 +6,21 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 MAX_LINE = 100_000
-BLOCK = 8_000_000  # Characters held at once, which is what bounds the memory of a long file.
+PIECE = 2**16  # Characters split at once: few enough to stay in the processor's cache.
+# The distinct characters, and the lines, held at once. They bound the memory of a long file.
+BLOCK, BLOCK_LINES = 8_000_000, 1_000_000
 
 
-def line_blocks(path: Path, encoding: str) -> Generator[tuple[int, list[str]], None, None]:
-    """Yield each block's first line number, counted from 1, and its lines.
+def line_pieces(path: Path, encoding: str) -> Iterator[list[bytes]]:
+    """Yield a file's lines in UTF-8, each with its line feed, a few hundred at a time.
 
     Bytes that the encoding cannot decode come through as lone surrogates, so that the caller,
     which knows the columns, can say where they are.
@@ -37,9 +42,38 @@ def line_blocks(path: Path, encoding: str) -> Generator[tuple[int, list[str]], N
             raise ValueError(f"{path}: {error}") from None
 
 
-def _split(text: IO[str]) -> Generator[tuple[int, list[str]], None, None]:
+def as_text(lines: list[bytes]) -> list[str]:
+    """Turn lines from `line_pieces` back into text, with no line feeds."""
+    return b"".join(lines).decode(errors="surrogatepass").split("\n")[:-1]
+
+
+def distinct_lines(pieces: Iterable[list[bytes]]) -> Iterator[tuple[dict[bytes, int], np.ndarray]]:
+    """Gather pieces into blocks. Traffic repeats itself, so a block holds each line only once.
+
+    Yields where in the block each distinct line first stands, and that place for every line.
+
+    Examples
+    --------
+    >>> next(distinct_lines([[b"a", b"b"], [b"a"]]))
+    ({b'a': 0, b'b': 1}, array([0, 1, 0]))
+    """
+    seen: dict[bytes, int] = {}
+    origins: list[int] = []
+    size = 0
+    for lines in pieces:
+        known = len(seen)
+        origins += map(seen.setdefault, lines, count(len(origins)))
+        size += sum(map(len, islice(reversed(seen), len(seen) - known)))
+        if size >= BLOCK or len(origins) >= BLOCK_LINES:
+            yield seen, np.fromiter(origins, int, len(origins))
+            seen, origins, size = {}, [], 0
+    if seen:
+        yield seen, np.fromiter(origins, int, len(origins))
+
+
+def _split(text: IO[str]) -> Iterator[list[bytes]]:
     number = 1
-    while block := text.read(BLOCK):
+    while block := text.read(PIECE):
         block += text.readline(MAX_LINE + 1)
         if "\0" in block:
             line = number + block.count("\n", 0, block.index("\0"))
@@ -48,11 +82,13 @@ def _split(text: IO[str]) -> Generator[tuple[int, list[str]], None, None]:
                 "if it is UTF-16, pass --encoding utf-16"
             )
         # Joining files leaves a byte-order mark where each began.
-        lines = block.replace("\ufeff", "").removesuffix("\n").split("\n")
-        if max(map(len, lines)) > MAX_LINE:
-            line = number + lines.index(max(lines, key=len))
+        block = block.replace("\ufeff", "").removesuffix("\n")
+        # Three times as fast as str.split, and the parser wants bytes.
+        lines = io.BytesIO(f"{block}\n".encode(errors="surrogatepass")).readlines()
+        if len(block) - block.rfind("\n") - 1 > MAX_LINE:  # the other lines lie within one piece
+            line = number + len(lines) - 1
             raise ValueError(f"line {line} is longer than the limit of {MAX_LINE:,} characters")
-        yield number, lines
+        yield lines
         number += len(lines)
 
 
