@@ -92,7 +92,7 @@ def _try_answers(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         job, verdicts = Path(folder, "job.json"), Path(folder, "verdicts.jsonl")
         private = checks and str(checks.resolve())
-        job.write_text(json.dumps([code, numbers, private]), encoding="utf-8")
+        job.write_text(json.dumps([code, numbers, private, timeout / 3]), encoding="utf-8")
         verdicts.touch()
         try:
             subprocess.run(

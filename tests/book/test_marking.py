@@ -11,6 +11,7 @@ from book.__main__ import main
 from book.chapters import ROOT, find_chapters
 from book.exercises import read_exercises, worksheet
 from book.marking import mark_submission
+from swarmbook.checking import find_check
 
 [CHAPTER] = find_chapters(["02"])
 SOLUTIONS = [code for exercise in read_exercises(CHAPTER) for code in exercise.solution]
@@ -81,11 +82,20 @@ def test_a_crash_or_a_wrong_file_is_explained(marks):
     assert "not one of the worksheets" in marks["other.ipynb"][""]["comment"]
 
 
-def test_an_endless_loop_is_stopped(tmp_path):
+def test_an_endless_loop_costs_only_its_own_exercise(tmp_path):
     loop = tmp_path / "loop.ipynb"
-    nbformat.write(
-        new_notebook(cells=[new_code_cell("# Worksheet 2.\nwhile True: print(1)")]), loop
-    )
+    name = find_check("2.2").name
+    cells = [f"# Worksheet 2.\ndef {name}(X):\n    while True: pass\n{name}(0)", "import numpy"]
+    nbformat.write(new_notebook(cells=list(map(new_code_cell, cells))), loop)
+    rows = mark_submission(loop, {"2.2": "implement", "2.3": "implement"}, None, timeout=15)
+    assert rows[0][-1] == f"{name} was stopped after 5 seconds"
+    assert rows[1][-1].startswith("no function")
+
+
+def test_a_loop_that_ignores_interruption_is_stopped(tmp_path):
+    loop = tmp_path / "loop.ipynb"
+    deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: print(1)"
+    nbformat.write(new_notebook(cells=[new_code_cell(f"# Worksheet 2.\n{deaf}")]), loop)
     [row] = mark_submission(loop, {"2.2": "implement"}, None, timeout=2)
     assert row == ["ex-2-2", "implement", 0, 1, "the notebook was stopped after 2 seconds"]
 

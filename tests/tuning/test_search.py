@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from swarmsvm import LSSVC, SwarmSearchCV
 from swarmsvm.optimizers import MVO
@@ -72,6 +73,23 @@ def test_any_estimator_with_integer_parameters_or_several_scorers():
     assert search.cv_results_["mean_train_accuracy"].max() == 1
     line = SwarmSearchCV(Ridge(), {"alpha": (1e-3, 1e3)}, max_evals=15).fit(X, X @ [1, 2])
     assert line.best_score_ > 0.99
+
+
+@pytest.mark.parametrize("several", [True, False])
+def test_a_callable_scorer_may_give_one_score_or_a_dict(several):
+    def scorer(model, X, y):
+        right = model.score(X, y)
+        return {"wrong": 1 - right, "right": right} if several else right
+
+    search = SwarmSearchCV(SVC(), BOX, max_evals=6, scoring=scorer, refit="right").fit(X, y)
+    best = search.best_estimator_
+    assert search.best_score_ == pytest.approx(cross_val_score(best, X, y).mean())
+    assert search.score(X, y) == best.score(X, y)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_estimator_checks_pass():
+    check_estimator(SwarmSearchCV(SVC(), {"C": (0.1, 10)}, max_evals=2, cv=2))
 
 
 def test_a_tabulated_winner_is_rescored_exactly():

@@ -138,6 +138,8 @@ def time_models(sample: Sample, draw: int, c: float, sigma: float, iterations: i
     )
     models = {"IPSO-LSSVM": LSSVC(c, sigma), "IPSO-SVM": SVC(**space.params(best.x**to_gamma))}
     svm_search_seconds, rows = clock() - start, []
+    for model in models.values():  # so that the first attack does not pay for warming up
+        model.fit(X, y == "normal").predict(X_test)
     for attack in ATTACKS:
         train, test = np.isin(y, ["normal", attack]), np.isin(y_test, ["normal", attack])
         for name, model in models.items():

@@ -100,7 +100,10 @@ class Fitness:
     def evaluate(self, candidates: list[dict], exact: bool = False) -> list[dict[str, Any]]:
         """Cross-validate parameter dicts. With ``exact``, nothing is looked up in a table."""
         if not self.fast:
-            return self._validation(candidates)
+            outcomes = self._validation(candidates)
+            if "test_score" in outcomes[0] and self.key not in outcomes[0]:
+                self.key = "test_score"  # a callable shows only now that it has just one score
+            return outcomes
         if self.n_jobs is None or len(candidates) * self._seconds_each < DISPATCH_SECONDS:
             return [self._by_fast_route(params, exact) for params in candidates]
         # The fast routes release the GIL, and their distances are too large to send about.

@@ -62,6 +62,8 @@ class SwarmSearchCV(BaseSearchCV):
         As in ``GridSearchCV``, with one row for each evaluation, in order.
     history_ : History
         The optimizer's record. On the log scale its positions are base-10 logarithms.
+    n_iter_ : int
+        The optimizer's iterations.
     fast_path_ : bool
         Whether a fast route served the search.
 
@@ -146,9 +148,9 @@ class SwarmSearchCV(BaseSearchCV):
             result = minimize(
                 costs, space.bounds, self.method, seed=seed, vectorized=True, **budget
             )
-        self.history_ = result.history
+        self.history_, self.n_iter_ = result.history, result.nit
         self.fast_path_, self.n_splits_ = fitness.fast, fitness.n_splits
-        self._report(fitness, metric)
+        self._report(fitness)
         if self.refit:
             start = time.perf_counter()
             best = clone(self.estimator).set_params(**self.best_params_)
@@ -162,6 +164,8 @@ class SwarmSearchCV(BaseSearchCV):
         """Set ``scorer_``; return the name of the score that the optimizer follows."""
         self.multimetric_ = isinstance(self.scoring, list | tuple | set | dict)
         self.scorer_ = check_scoring(self.estimator, self.scoring)
+        if callable(self.scoring) and isinstance(self.refit, str):  # it may return a dict of scores
+            return self.refit
         if not self.multimetric_:
             return "score"
         self.scorer_ = self.scorer_._scorers
@@ -169,7 +173,7 @@ class SwarmSearchCV(BaseSearchCV):
             raise ValueError(f"with several scorers, refit must name one of {list(self.scorer_)}")
         return self.refit
 
-    def _report(self, fitness: Fitness, metric: str) -> None:
+    def _report(self, fitness: Fitness) -> None:
         """Set ``cv_results_`` and the best candidate from the history."""
         costs, points = self.history_.costs, self.history_.positions
         outcomes = fitness.outcomes(points)
@@ -177,8 +181,12 @@ class SwarmSearchCV(BaseSearchCV):
             cause = str(outcomes[0].get("error", ""))
             if re.search(r"\bint(eger)?\b", cause):
                 cause = f"An integer parameter needs a range, not a pair. {cause}"
-            unscored = 'The scorer gave no single number; error_score="raise" shows any failure.'
+            unscored = (
+                "The scorer gave no single number. If it gives several, refit must name one; "
+                'error_score="raise" shows any failure.'
+            )
             raise ValueError(f"no candidate could be scored. {cause or unscored}")
+        self.multimetric_ |= fitness.key != "test_score"
         params = [fitness.space.params(point) for point in points.tolist()]
         best = int(np.nanargmin(costs))
         if fitness.tabulated:
@@ -199,4 +207,4 @@ class SwarmSearchCV(BaseSearchCV):
         self.cv_results_ = results
         self.best_index_ = self.refit(results) if callable(self.refit) else best
         self.best_params_ = params[self.best_index_]
-        self.best_score_ = float(results[f"mean_test_{metric}"][self.best_index_])
+        self.best_score_ = float(results[f"mean_{fitness.key}"][self.best_index_])
