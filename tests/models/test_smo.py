@@ -43,7 +43,7 @@ def test_a_newton_move_gains_and_levels_the_gradient_of_the_rows_left_free(seed,
     X, y = (part[:20] for part in problem(seed))
     K = np.exp(-0.5 * cdist(X, X, "sqeuclidean"))
     start = 0.5 * y
-    moved = newton_move(X, 0.5, C * y, start, y - K @ start)
+    moved = newton_move(K.copy(), C * y, start, y - K @ start)
     free = (moved != 0) & (moved != C * y)
     assert moved.sum() == pytest.approx(start.sum())
     assert ((moved * y >= 0) & (moved * y <= C)).all()

@@ -30,16 +30,18 @@ NARROW = [(C, gamma) for C in (0.3, 5.0) for gamma in np.geomspace(2, 500, 12)]
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("kind", ["plain", "three classes", "duplicates", "shuffled", "weighted"])
+@pytest.mark.parametrize(
+    "kind", ["plain", "three classes", "duplicates", "shuffled", "weighted", "four, weighted"]
+)
 def test_equal_classes_and_a_narrow_kernel(kind, seed):
-    X, y = equal_classes(seed, 3 if kind == "three classes" else 2)
+    X, y = equal_classes(seed, {"three classes": 3, "four, weighted": 4}.get(kind, 2))
     if kind == "duplicates":
         for rows in (np.flatnonzero(y), np.flatnonzero(y == 0)):
             X[rows[:2]] = X[rows[-2:]]
-    if kind == "weighted":
+    if "weighted" in kind:
         y[:30] = 0
     cv = StratifiedShuffleSplit(3, test_size=40, random_state=0) if kind == "shuffled" else None
-    assert rows_that_differ(X, y, NARROW, cv, "balanced" if kind == "weighted" else None) <= 1
+    assert rows_that_differ(X, y, NARROW, cv, "balanced" if "weighted" in kind else None) <= 1
 
 
 def test_double_precision_settles_most_narrow_candidates_without_libsvm(monkeypatch):

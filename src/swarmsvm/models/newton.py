@@ -6,18 +6,20 @@ With the other rows held at their bounds, the best move ``d`` solves ``K d + b =
 
 import numpy as np
 from numba import njit
+from scipy.linalg import LinAlgError
 
-from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.models.lssvm import factorise, solve_lssvm
-
-RIDGE = 1e-6  # above the error of SMO's kernel values
 
 
 def newton_move(
-    X: np.ndarray, gamma: float, limits: np.ndarray, beta: np.ndarray, gradient: np.ndarray
+    K: np.ndarray, limits: np.ndarray, beta: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
-    """Return a better ``beta`` for the free rows ``X``, with the same sum and within its bounds."""
-    inverse, _ = solve_lssvm(factorise(rbf_kernel(X, X, gamma), RIDGE), np.eye(len(X)))
+    """Return a better ``beta`` with the same sum, within its bounds. Overwrites ``K``."""
+    try:  # the ridge outweighs the rounding of float32 kernel values
+        factor = factorise(K, 3e-7 * np.sqrt(len(K)))
+    except LinAlgError:
+        return beta
+    inverse, _ = solve_lssvm(factor, np.eye(len(K)))
     moved, lower, upper = beta.copy(), np.minimum(limits, 0), np.maximum(limits, 0)
     _walk(np.ascontiguousarray(inverse), inverse @ gradient, moved, lower, upper)
     return moved

@@ -314,6 +314,12 @@ def _ascend(
     return np.inf, 0.0
 
 
+@compiled
+def _submatrix(rows: KernelRows, gamma: float, part: np.ndarray, K: np.ndarray) -> None:
+    for k in range(len(part)):
+        _gather(_row(rows, part[k], gamma), part, K[k])
+
+
 def solve_dual(
     rows: KernelRows,
     gamma: float,
@@ -342,8 +348,9 @@ def solve_dual(
         # Roughly what a Newton move costs, in steps. It is made once SMO has spent as much.
         price = int((len(free) + 100) ** 3 / (3 * (len(beta) + 800)))
         if len(free) > 2 and price <= steps:
-            X, new = rows.columns.T[free].astype(float), beta.copy()
-            new[free] = newton_move(X, gamma, limits[free], beta[free], gradient[free])
+            K, new = np.empty((len(free), len(free))), beta.copy()
+            _submatrix(rows, gamma, free, K)
+            new[free] = newton_move(K, limits[free], beta[free], gradient[free])
             _adopt(rows, gamma, new, beta, gradient)
         steps = min(max(price * 5 // 4, STEPS_BEFORE_NEWTON), 4 * steps, MOST_STEPS // 50)
     return np.inf, 0.0

@@ -4,6 +4,8 @@ That happens mostly when two classes of equal weight meet a very narrow kernel. 
 but the identity, ``b`` all but zero, and what ``SVC`` predicts rests on terms as small as 1e-300.
 """
 
+from itertools import combinations
+
 import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
@@ -58,13 +60,15 @@ def in_double(
 
 
 def by_libsvm(
-    folds: Folds, fold: int, pair: tuple[int, int], C: float, gamma: float, tol: float
-) -> np.ndarray:
-    """Return the decision values that ``SVC`` gives for one pair of classes on one fold."""
+    folds: Folds, fold: int, codes: list[int], C: float, gamma: float, tol: float
+) -> dict[tuple[int, int], np.ndarray]:
+    """Return ``SVC``'s decision values on one fold, for each pair of these ascending classes."""
     train, test = folds.split(fold)
     weights = folds.weights(train) if folds.splits else folds.weights()[train]
-    by_class = {code: weights[(folds.codes[train] == code).argmax()] for code in pair}
-    train = train[np.isin(folds.codes[train], pair)]
+    by_class = {code: weights[(folds.codes[train] == code).argmax()] for code in codes}
+    train = train[np.isin(folds.codes[train], codes)]
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        model = SVC(C=C, gamma=gamma, tol=tol, class_weight=by_class)
-        return model.fit(folds.X[train], folds.codes[train]).decision_function(folds.X[test])
+        model = SVC(C=C, gamma=gamma, tol=tol, class_weight=by_class, decision_function_shape="ovo")
+        values = model.fit(folds.X[train], folds.codes[train]).decision_function(folds.X[test])
+    # With more than two classes, a positive value stands for the first of a pair.
+    return dict(zip(combinations(codes, 2), -values.T if len(codes) > 2 else [values], strict=True))

@@ -92,8 +92,8 @@ class LssvmFolds:
         factors = []
         for label in np.unique(block[cluster]):
             rows = np.flatnonzero(block[cluster] == label)
-            K = self.distances[rows].take(rows, axis=1)
-            gaussian(K, sigma**-2.0, out=K)
+            part = None if len(rows) == len(cluster) else self.distances[rows].take(rows, axis=1)
+            K = gaussian(self.distances if part is None else part, sigma**-2.0, out=part)
             # What a narrow kernel leaves out is scattered and cancels, so it may leave out more.
             tol = NEGLIGIBLE_PIVOT * min(ridge, 0.01) / max(K.mean() ** 2, 0.02)
             L, order, rank, _ = lapack.dpstrf(K.T, tol=tol, lower=True, overwrite_a=True)

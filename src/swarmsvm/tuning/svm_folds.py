@@ -63,24 +63,32 @@ class SvmFolds:
             rows = smo.with_own_cache(columns, distances, len(slots))
         try:
             smo.forget(rows)
-            values = [self._pair_values(rows, C, gamma, pair) for pair in self.pairs]
+            found = {pair.codes: self._pair_values(rows, C, gamma, pair) for pair in self.pairs}
         finally:
             self.idle_caches.append(rows)
+        for fold in range(len(self.held_out)):
+            if unsettled := [codes for codes in found if found[codes][fold] is None]:
+                involved = sorted(set().union(*unsettled))
+                settled = by_libsvm(self.folds, fold, involved, C, gamma, self.tol)
+                for codes, own in settled.items():
+                    found[codes][fold] = own
+        values = [np.concatenate(by_fold) for by_fold in found.values()]
         # SVC.predict gives a value of exactly zero to the second class.
         if self.n_classes == 2:
             return values[0] if self.want_values else (values[0] >= 0).astype(int)
         votes = np.zeros((self.n_classes, len(values[0])), int)
-        for ((a, b), *_), value in zip(self.pairs, values, strict=True):
+        for (a, b), value in zip(found, values, strict=True):
             votes[a] += value < 0
             votes[b] += value >= 0
         return votes.argmax(axis=0)
 
-    def _pair_values(self, rows: smo.KernelRows, C: float, gamma: float, pair: Pair) -> np.ndarray:
+    def _pair_values(self, rows: smo.KernelRows, C: float, gamma: float, pair: Pair) -> list:
+        """Return each fold's decision values, or None where only libsvm can give them."""
         signs, spans, tol = pair.signs, pair.spans, self.tol
         beta, gradient = np.zeros(len(signs)), aligned(signs.shape, np.float32)
         gradient[:] = signs
-        by_fold = []
-        for fold, (weights, held_out) in enumerate(zip(self.weights, self.held_out, strict=True)):
+        by_fold: list[np.ndarray | None] = []
+        for weights, held_out in zip(self.weights, self.held_out, strict=True):
             limits = C * weights * signs
             b, leeway = smo.solve_dual(rows, gamma, limits, spans, tol, beta, gradient)
             if self.n_classes == 2 and not self.want_values:
@@ -93,11 +101,10 @@ class SvmFolds:
             values += b
             # With class weights, libsvm's rounding may put b at either end of its leeway.
             doubt = leeway * self.weighted
-            close = b == np.inf or is_close(values, beta, doubt)
-            settled = None if close else values
-            if close and b != np.inf and not doubt:
-                settled = in_double(rows, gamma, limits, spans, tol, held_out, self.in_order)
-            if settled is None:
-                settled = by_libsvm(self.folds, fold, pair.codes, C, gamma, tol)
-            by_fold.append(settled)
-        return np.concatenate(by_fold)
+            if b != np.inf and not is_close(values, beta, doubt):
+                by_fold.append(values)
+            elif b == np.inf or doubt:
+                by_fold.append(None)
+            else:
+                by_fold.append(in_double(rows, gamma, limits, spans, tol, held_out, self.in_order))
+        return by_fold
