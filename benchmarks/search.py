@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from sklearn import datasets
+from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
 from sklearn.model_selection import RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -12,6 +13,8 @@ from benchmarks.common import kdd99, row, timed
 from swarmsvm import SwarmSearchCV
 from swarmsvm.data import Sample
 from swarmsvm.experiments.liu import prepare
+
+F2, KAPPA = make_scorer(fbeta_score, beta=2), make_scorer(cohen_kappa_score)
 
 
 def made_up(rows: int, features: int, noise: float = 0.01, **shape: object) -> tuple:
@@ -29,6 +32,9 @@ def cases() -> Iterator[tuple]:
     yield "made up, 500 × 10", made_up(500, 10), 100, SVC(), None
     yield "made up, 500 × 10, equal classes", made_up(500, 10, 0), 100, SVC(), None
     yield "made up, 500 × 10, F1", made_up(500, 10), 100, SVC(), "f1"
+    yield "made up, 500 × 10, ROC AUC", made_up(500, 10), 100, SVC(), "roc_auc"
+    yield "made up, 500 × 10, F2 by make_scorer", made_up(500, 10), 100, SVC(), F2
+    yield "made up, 500 × 10, kappa by make_scorer", made_up(500, 10), 100, SVC(), KAPPA
     yield (
         "breast cancer, 569 × 30, pipeline",
         datasets.load_breast_cancer(return_X_y=True),
@@ -37,10 +43,15 @@ def cases() -> Iterator[tuple]:
         None,
     )
     yield "digits, 1,797 × 64, 10 classes", (digits / 16, labels), 12, SVC(), None
+    yield "digits, 1,797 × 64, 10 classes, pipeline", (digits, labels), 24, scaled, None
+    yield "made up, 1,500 × 50, equal classes", made_up(1500, 50, 0), 20, SVC(), None
     yield "made up, 2,000 × 20, 30% noise", made_up(2000, 20, 0.3), 12, SVC(), None
     yield "made up, 2,000 × 20, ROC AUC", made_up(2000, 20), 12, SVC(), "roc_auc"
     yield "made up, 2,000 × 20, class weights", made_up(2000, 20, weights=[0.9]), 12, weighted, None
     yield "made up, 2,000 × 200", made_up(2000, 200), 6, SVC(), None
+    sample = distinct[:3000]
+    five_classes = prepare(Sample(sample, sample), None)[0], sample["category"].to_numpy(str)
+    yield "KDD, 3,000 × 41, categories, class weights", five_classes, 20, weighted, "f1_macro"
     yield "moons, 5,000 × 2", datasets.make_moons(5000, noise=0.3, random_state=7), 8, SVC(), None
     yield "KDD, 20,000 × 41", prepare(Sample(records, records), None)[:2], 6, SVC(), None
     yield (

@@ -1,12 +1,23 @@
 import numpy as np
 import pytest
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn import metrics
+from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
 from swarmsvm.tuning.scoring import FoldScorer, _Answers
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 STEMS = ("accuracy", "balanced_accuracy", "matthews", "precision", "recall", "f1", "jaccard")
 BY_COUNTS = [n for n in get_scorer_names() if n.startswith(STEMS) and "samples" not in n]
+BY_COUNTS += [
+    make_scorer(metrics.fbeta_score, beta=2, pos_label=0),
+    make_scorer(metrics.fbeta_score, beta=0.5, pos_label=None, average="macro"),
+    make_scorer(metrics.recall_score, pos_label="yes", greater_is_better=False),
+    make_scorer(metrics.precision_score, pos_label=None, average="macro", zero_division=1),
+    make_scorer(metrics.f1_score, pos_label=None, average="macro", labels=[1]),
+    make_scorer(metrics.balanced_accuracy_score, adjusted=True),
+    make_scorer(metrics.accuracy_score, normalize=False),
+    make_scorer(lambda truth, said: float(truth[0] == said[0])),
+]
 LABELS = [[0, 1], [-1, 1], [1, 2], [False, True], ["no", "yes"], [0, 1, 2, 3]]
 
 
@@ -27,7 +38,7 @@ def assert_same(name, classes, truth, answers):
 
 
 @pytest.mark.parametrize("labels", LABELS, ids=str)
-@pytest.mark.parametrize("name", BY_COUNTS)
+@pytest.mark.parametrize("name", BY_COUNTS, ids=range(len(BY_COUNTS)))
 def test_counted_scores_are_scikit_learns(name, labels):
     rng, k = np.random.default_rng(0), len(labels)
     # Small folds lack classes, and the last two are all one answer.

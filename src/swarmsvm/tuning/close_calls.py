@@ -47,7 +47,7 @@ def in_double(
     signs, beta = np.sign(limits), np.zeros(len(limits))
     gradient = signs.copy()
     b, _ = smo.solve_dual(rows, gamma, limits, spans, tol, beta, gradient)
-    if b == np.inf or np.median(rows.values[0]) > NARROW:
+    if b == np.inf or np.median(rows.values[0, : len(limits)]) > NARROW:
         return None
     # b is a mean of what the rows feel of each other, and counts only if that does not cancel.
     felt = abs(signs - beta - gradient)[limits != 0].max()

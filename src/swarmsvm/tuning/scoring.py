@@ -46,28 +46,20 @@ class FoldScorer:
         self.shape = len(truth), len(classes), len(classes)
         fold = np.repeat(np.arange(len(truth)), sizes)
         self.cell = np.ravel_multi_index((fold, self.truth, 0), self.shape)
-        named = isinstance(self.scoring, str)
-        self.counts_suffice = named and response_needed(scoring) == "predict"
-        self.known: dict[bytes, float] = {}
+        self.scorer, self.labels = get_scorer(self.scoring), classes.tolist()
+        self.counts_suffice = response_needed(scoring) == "predict"
 
     def __call__(self, answers: np.ndarray) -> np.ndarray:
-        if not self.counts_suffice:
-            return np.array([self._by_rows(answers[fold], self.truth[fold]) for fold in self.folds])
-        counts = np.bincount(self.cell + answers, minlength=math.prod(self.shape))
-        matrices = counts.reshape(self.shape)
-        scores = from_counts(self.scoring, matrices, self.model.classes_)
-        return np.array([self._by_counts(m) for m in matrices]) if scores is None else scores
+        if self.counts_suffice:
+            counts = np.bincount(self.cell + answers, minlength=math.prod(self.shape))
+            metric, options = self.scorer._score_func, self.scorer._kwargs
+            scores = from_counts(metric, options, counts.reshape(self.shape), self.labels)
+            if scores is not None:
+                return self.scorer._sign * scores
+        return np.array([self._by_rows(answers[fold], self.truth[fold]) for fold in self.folds])
 
     def _by_rows(self, answers: np.ndarray, truth: np.ndarray) -> float:
-        score = from_ranks(self.scoring, answers, truth, self.model.classes_)
-        return self._by_scorer(answers, truth) if score is None else score
-
-    def _by_counts(self, matrix: np.ndarray) -> float:
-        if (key := matrix.tobytes()) not in self.known:
-            truth, answers = np.indices(matrix.shape).reshape(2, -1).repeat(matrix.ravel(), axis=1)
-            self.known[key] = self._by_scorer(answers, truth)
-        return self.known[key]
-
-    def _by_scorer(self, answers: np.ndarray, truth: np.ndarray) -> float:
+        if (score := from_ranks(self.scoring, answers, truth, self.labels)) is not None:
+            return score
         with config_context(skip_parameter_validation=True):
-            return get_scorer(self.scoring)(self.model, answers, self.model.classes_[truth])
+            return self.scorer(self.model, answers, self.model.classes_[truth])
