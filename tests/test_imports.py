@@ -1,6 +1,7 @@
 """Imports run one way, as the contributing page describes."""
 
 import ast
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,6 +47,11 @@ def test_a_part_imports_only_what_comes_before_it(part):
     ours = {swarmsvm._HOMES.get(name[1], name[1]) for name in names if name[0] == "swarmsvm"}
     assert ours - {part, "__version__"} <= MAY_IMPORT[part]
     assert not {name[0] for name in names} & {"swarmbook", "book", "benchmarks"}
+
+
+def test_detect_starts_without_scikit_learn():
+    script = "import sys, swarmsvm.commands.detect; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_optimizers_need_numpy_alone():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 BLOCK_ENTRIES = 2**17
 # Below this exponent a kernel value is nothing, and subnormal numbers would slow BLAS down.
@@ -33,6 +32,8 @@ def distance_blocks(A: np.ndarray, B: np.ndarray) -> Iterator[tuple[slice, np.nd
     for start in range(0, len(A), height):
         rows = slice(start, start + height)
         if unscaled:
+            from scipy.spatial.distance import cdist  # slow to load, and `detect` never needs it
+
             yield rows, cdist(A[rows], B, "sqeuclidean")
             continue
         part = A[rows] - centre
