@@ -6,7 +6,7 @@ from functools import cached_property
 import numba
 import numpy as np
 
-from swarmsvm.models.kernels import aligned, kernel_expansion
+from swarmsvm.models.kernels import aligned_copy, kernel_expansion
 
 # So many centres stay in the first-level cache while the rows of a block pass by.
 TILE = 128
@@ -29,7 +29,7 @@ class Expansion:
         Unlike a matrix product, this gives a row the same bits in any batch. It also skips the
         row's zeros, which are most of a connection record.
         """
-        line = _aligned(np.zeros(TILE))
+        line = aligned_copy(np.zeros(TILE))
         sums, nearest = _expand(X, *self._tiles, line, self.gamma, n_normal)
         return sums + self.bias, np.sqrt(np.maximum(nearest, 0))
 
@@ -41,8 +41,8 @@ class Expansion:
             np.pad(array, padding).reshape(-1, TILE, array.shape[1]).transpose(0, 2, 1)
             for array in (self.centres, self.weights)
         )
-        centres = _aligned(centres)
-        return centres, _aligned((centres**2).sum(axis=1)), _aligned(weights)
+        centres = aligned_copy(centres)
+        return centres, aligned_copy((centres**2).sum(axis=1)), aligned_copy(weights)
 
 
 def kernel_sum(X: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
@@ -61,12 +61,6 @@ def kernel_sum(X: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: f
     blocks = (X[start : start + 2048].copy() for start in range(0, len(X), 2048))
     sums = np.concatenate([expansion.evaluate(block)[0] for block in blocks])
     return sums.reshape(len(X), *weights.shape[1:])
-
-
-def _aligned(array: np.ndarray) -> np.ndarray:
-    copy = aligned(array.shape)
-    copy[:] = array
-    return copy
 
 
 @numba.njit(inline="always", fastmath=FAST)

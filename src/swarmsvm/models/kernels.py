@@ -20,6 +20,13 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
     return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
+def aligned_copy(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+    """Return a copy that is :func:`aligned`."""
+    copy = aligned(array.shape, dtype)
+    copy[:] = array
+    return copy
+
+
 def distance_blocks(A: np.ndarray, B: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """Yield ``(rows, block)``: the squared distances from ``A[rows]`` to every row of ``B``."""
     # |a - b|^2 = |a|^2 - 2 a.b + |b|^2 is one matrix product. Centring limits its cancellation.

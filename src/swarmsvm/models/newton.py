@@ -1,7 +1,7 @@
 """Move all of an SVM's free multipliers at once, where SMO would zigzag.
 
-With the other rows held at their bounds, the best move ``d`` solves ``K d + b = G`` with
-``sum(d) = 0``. That is the LSSVM's system (Wang, Eq. 7), with the gradient for its targets.
+With the other rows held at their bounds, the best ``move`` solves ``K move + b = G`` with
+``sum(move) = 0``. That is the LSSVM's system (Wang, Eq. 7), with the gradient for its targets.
 """
 
 import numpy as np

@@ -63,8 +63,7 @@ def by_libsvm(
     folds: Folds, fold: int, codes: list[int], C: float, gamma: float, tol: float
 ) -> dict[tuple[int, int], np.ndarray]:
     """Return ``SVC``'s decision values on one fold, for each pair of these ascending classes."""
-    train, test = folds.split(fold)
-    weights = folds.weights(train) if folds.splits else folds.weights()[train]
+    train, weights, test = folds.fold(fold)
     by_class = {code: weights[(folds.codes[train] == code).argmax()] for code in codes}
     train = train[np.isin(folds.codes[train], codes)]
     with config_context(assume_finite=True, skip_parameter_validation=True):

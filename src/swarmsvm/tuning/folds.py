@@ -1,6 +1,7 @@
 """What the fast routes are given: numeric rows, and the folds to validate on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,17 @@ class Folds:
         labels = self.classes[codes]
         return compute_class_weight(self.class_weight, classes=self.classes, y=labels)[codes]
 
-    def split(self, fold: int) -> Split:
-        """Return one fold's training rows and test rows."""
+    def __len__(self) -> int:
+        return len(self.splits or self.X)
+
+    def fold(self, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return a fold's training rows, their weights, and its test rows."""
         if self.splits:
-            return self.splits[fold]
-        return np.delete(np.arange(len(self.X)), fold), np.array([fold])
+            train, test = self.splits[k]
+            return train, self.weights(train), test
+        train = np.delete(np.arange(len(self.X)), k)
+        return train, self._pooled_weights[train], np.array([k])
+
+    @cached_property
+    def _pooled_weights(self) -> np.ndarray:
+        return self.weights()

@@ -4,10 +4,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.model_selection import LeaveOneOut
 
 from swarmsvm.models import smo
-from swarmsvm.models.kernels import aligned, distinct_rows
+from swarmsvm.models.kernels import aligned_copy, distinct_rows
 from swarmsvm.tuning.close_calls import by_libsvm, in_double, is_close
 from swarmsvm.tuning.folds import Folds
 
@@ -38,11 +37,10 @@ class SvmFolds:
         self.idle_caches = [smo.kernel_rows(folds.X[first], memory)]
         self.template = self.idle_caches[0]
 
-        pooled, self.weighted = folds.weights(), folds.class_weight is not None
+        self.weighted = folds.class_weight is not None
         self.weights, self.held_out = [], []
         self.in_order = len(first) == len(group)
-        for train, test in folds.splits or LeaveOneOut().split(folds.X):
-            weights = folds.weights(train) if folds.splits else pooled[train]
+        for train, weights, test in map(folds.fold, range(len(folds))):
             self.weights.append(np.bincount(group[train], weights, len(first)))
             self.held_out.append(group[test])
             self.in_order &= bool((np.diff(train) > 0).all())
@@ -85,8 +83,7 @@ class SvmFolds:
     def _pair_values(self, rows: smo.KernelRows, C: float, gamma: float, pair: Pair) -> list:
         """Return each fold's decision values, or None where only libsvm can give them."""
         signs, spans, tol = pair.signs, pair.spans, self.tol
-        beta, gradient = np.zeros(len(signs)), aligned(signs.shape, np.float32)
-        gradient[:] = signs
+        beta, gradient = np.zeros(len(signs)), aligned_copy(signs, np.float32)
         by_fold: list[np.ndarray | None] = []
         for weights, held_out in zip(self.weights, self.held_out, strict=True):
             limits = C * weights * signs
