@@ -17,7 +17,7 @@ from swarmsvm.cli import main
 from swarmsvm.data import FEATURES, fetch, read_records
 from swarmsvm.data.download import KDD99
 from swarmsvm.detector import Detector, fit_detector, load_model
-from swarmsvm.models.expansion import Expansion
+from swarmsvm.engine.expansion import Expansion
 
 # Linux's own count of peak memory, since getrusage would include the parent process's.
 COMMAND = """

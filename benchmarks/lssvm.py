@@ -8,9 +8,9 @@ from sklearn.model_selection import cross_val_score
 from benchmarks.common import ask_peer, row, timed, wang_rows
 from swarmsvm import LSSVC, SwarmSearchCV
 from swarmsvm.models.kernels import rbf_kernel
+from swarmsvm.papers.wang import WANG_BOX
 from swarmsvm.tuning.folds import Folds
 from swarmsvm.tuning.lssvm_folds import LssvmFolds
-from swarmsvm.tuning.papers import WANG_BOX
 from swarmsvm.tuning.routes import TABLE_TOLERANCE
 from swarmsvm.tuning.table import Table
 

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from benchmarks.common import ask_peer, liu_rows, row, timed
 from swarmsvm import SwarmSearchCV
 from swarmsvm.models.kernels import gaussian, squared_distances
-from swarmsvm.tuning.papers import LIU_BOX, five_folds
+from swarmsvm.papers.liu import LIU_BOX, five_folds
 
 CANDIDATES = 100
 JOB_BUDGET, JOB_SEEDS = 150, 3

@@ -10,19 +10,22 @@ import pytest
 import swarmsvm
 
 PACKAGE = Path(swarmsvm.__file__).parent
-PARTS = {"data", "metrics", "models", "optimizers", "tuning"}
+PARTS = {"data", "metrics", "models", "optimizers", "papers", "tuning"}
 MAY_IMPORT = {
     "data": set(),
     "optimizers": set(),
-    "models": set(),
+    "models": {"engine"},
+    "engine": {"models"},
     "metrics": {"data"},
-    "tuning": {"models", "optimizers"},
-    "detector": PARTS,
-    "experiments": PARTS | {"detector"},
+    "tuning": {"engine", "models", "optimizers"},
+    "papers": PARTS,
+    "files": {"data"},
+    "detector": PARTS | {"engine", "files"},
+    "experiments": PARTS | {"engine", "detector", "files"},
     "commands": {"data", "metrics", "detector"},
-    "cli": {"data", "commands", "experiments"},
+    "cli": {"data", "metrics", "files", "detector", "commands", "experiments"},
     "__main__": {"cli"},
-    "__init__": PARTS,
+    "__init__": PARTS | {"files"},
 }
 FILES = {path: path.relative_to(PACKAGE).with_suffix("").parts[0] for path in PACKAGE.rglob("*.py")}
 

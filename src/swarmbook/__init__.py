@@ -1,7 +1,7 @@
 """What the book's chapters and worksheets share: style, page elements and exercise checks."""
 
 from swarmbook.checking import check
-from swarmbook.page import fact, finding, setup, show, source, table
+from swarmbook.page import fact, finding, holds, setup, show, source, table
 from swarmbook.sliders import live, slider
 from swarmbook.style import colour, palette, use_style
 
@@ -10,6 +10,7 @@ __all__ = [
     "colour",
     "fact",
     "finding",
+    "holds",
     "live",
     "palette",
     "setup",

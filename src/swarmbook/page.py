@@ -8,6 +8,7 @@ import ast
 import base64
 import inspect
 import io
+import os
 import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -37,8 +38,8 @@ def setup() -> "Study":
     _notice = study.notice
     if _notice:
         fact(
-            f"```{{warning}}\n**Run with the {_notice}.** This page shows that the code runs. "
-            "Its numbers are not the book's results and say nothing about the papers.\n```"
+            f"```{{warning}}\n**Run with the {_notice}.** The text describes the full run. "
+            "The numbers and figures here only show that the code works.\n```"
         )
     return study
 
@@ -46,6 +47,19 @@ def setup() -> "Study":
 def fact(text: str) -> None:
     """Show computed Markdown that depends on neither the data nor the profile."""
     display(Markdown(text))
+
+
+def holds(condition: Any, claim: str) -> None:
+    """Check that a written conclusion still describes this run.
+
+    A false one fails the book's build, and shows a notice in a reader's notebook. A run that is
+    not conclusive checks nothing, because the text describes the full run.
+    """
+    if _notice or condition:
+        return
+    if os.environ.get("SWARMSVM_RECORD"):
+        raise AssertionError(f"the text no longer holds: {claim}")
+    fact(f"*The text says that {claim}. That describes the book's run, but not this one.*")
 
 
 def finding(text: str) -> None:

@@ -5,8 +5,8 @@ from scipy.spatial.distance import cdist
 
 from swarmsvm.detector.encoder import Encoder, find_symbols
 from swarmsvm.detector.model import LeastCost
+from swarmsvm.engine.expansion import Expansion
 from swarmsvm.metrics import COST_MATRIX
-from swarmsvm.models.expansion import Expansion
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ from swarmsvm.data import LIU_TEST_COUNTS, LIU_TRAIN_COUNTS, Sample, liu_sample,
 from swarmsvm.experiments import claims, gaps, liu, report, tables, wang
 from swarmsvm.experiments.protocol import encode
 from swarmsvm.experiments.published import published
-from swarmsvm.tuning.papers import WANG_ORDER, five_folds, liu_search
+from swarmsvm.papers.liu import five_folds, liu_search
+from swarmsvm.papers.wang import WANG_ORDER
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from swarmsvm.models.expansion import kernel_sum
+from swarmsvm.engine.expansion import kernel_sum
 
 
 @pytest.mark.parametrize("outputs", [(), (3,)])

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from swarmsvm.detector.encoder import Encoder, find_symbols, read_codes
 from swarmsvm.detector.model import Detector, LeastCost
 from swarmsvm.detector.problem import Problem
-from swarmsvm.models.expansion import Expansion
+from swarmsvm.engine.expansion import Expansion
 from swarmsvm.models.fixed_size import FixedSizeLSSVM, choose_centres
 from swarmsvm.models.kernels import distinct_rows, gaussian, rbf_kernel, squared_distances
 from swarmsvm.models.lssvm import factorise, leave_one_out, ridge, solve_lssvm

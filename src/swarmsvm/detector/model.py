@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm.detector.encoder import BLOCK_ROWS, Encoder, read_codes
-from swarmsvm.models.expansion import Expansion
+from swarmsvm.engine.expansion import Expansion
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,10 +11,11 @@ from swarmsvm.data.schema import VOCABULARIES
 from swarmsvm.detector.encoder import Encoder, find_symbols, read_codes
 from swarmsvm.detector.model import Cascade, Detector
 from swarmsvm.detector.problem import Problem
+from swarmsvm.engine.expansion import Expansion
 from swarmsvm.models.cascade import CascadeClassifier
-from swarmsvm.models.expansion import Expansion
 from swarmsvm.models.pca import components_needed, principal_axes
-from swarmsvm.tuning.papers import LIU_PCA_SHARE, WANG_ORDER, liu_search, wang_cascade
+from swarmsvm.papers.liu import LIU_PCA_SHARE, liu_search
+from swarmsvm.papers.wang import WANG_ORDER, wang_cascade
 
 # A sample keeps so many rows of a rare class, if it has them.
 FEWEST_ROWS = 10

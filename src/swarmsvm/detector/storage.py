@@ -14,7 +14,7 @@ import pandas as pd
 from swarmsvm.data.files import replacing
 from swarmsvm.detector.encoder import Encoder
 from swarmsvm.detector.model import Cascade, Detector, LeastCost
-from swarmsvm.models.expansion import Expansion
+from swarmsvm.engine.expansion import Expansion
 
 FORMAT, FORMAT_VERSION = "swarmsvm model", 1
 MAX_BYTES = 2**30

@@ -17,14 +17,8 @@ from swarmsvm.metrics import accuracy, detection_rates
 from swarmsvm.models import pca
 from swarmsvm.optimizers import Optimizer, Run, minimize
 from swarmsvm.optimizers.core import Steps
+from swarmsvm.papers.liu import LIU_BOX, LIU_ITERATIONS, LIU_OPTIMIZERS, LIU_PCA_SHARE, five_folds
 from swarmsvm.tuning import Fitness, SearchSpace
-from swarmsvm.tuning.papers import (
-    LIU_BOX,
-    LIU_ITERATIONS,
-    LIU_OPTIMIZERS,
-    LIU_PCA_SHARE,
-    five_folds,
-)
 
 CHECKPOINTS = (5, 20, 50, 200, 500)  # evaluations at which the best so far is tested too
 

@@ -15,14 +15,9 @@ from swarmsvm.metrics import confusion, recalls
 from swarmsvm.models import LSSVC, CascadeClassifier
 from swarmsvm.models.cascade import stage_problems
 from swarmsvm.optimizers import Optimizer, minimize
+from swarmsvm.papers.liu import five_folds
+from swarmsvm.papers.wang import WANG_BOX, WANG_ITERATIONS, WANG_OPTIMIZERS, WANG_ORDER
 from swarmsvm.tuning import Fitness, SearchSpace
-from swarmsvm.tuning.papers import (
-    WANG_BOX,
-    WANG_ITERATIONS,
-    WANG_OPTIMIZERS,
-    WANG_ORDER,
-    five_folds,
-)
 
 ATTACKS = WANG_ORDER[1:]
 SPACE = SearchSpace(WANG_BOX, "linear")

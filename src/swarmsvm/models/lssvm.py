@@ -12,7 +12,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from swarmsvm.models.expansion import kernel_sum
+from swarmsvm.engine.expansion import kernel_sum
 from swarmsvm.models.kernels import rbf_kernel
 
 
