@@ -155,6 +155,58 @@ def test_ga_without_variation_only_copies_and_with_full_mutation_mirrors():
     assert np.isin((1 - children).round(9), parents.round(9)).all()
 
 
+def test_ga_mutating_per_chromosome_flips_one_bit_of_the_stated_share():
+    def codes(swarm):
+        return (swarm * (2**20 - 1)).round().astype(np.int64) @ [2**20, 1]
+
+    ga = GA(1000, crossover=0, mutation=0.3, mutate="chromosome")
+    parents, children = map(codes, swarms_of(search(ga, 2)))
+    differences = children[:, None] ^ parents
+    flips = differences[np.arange(1000), np.bitwise_count(differences).argmin(axis=1)]
+    assert set(flips) == {0, *2 ** np.arange(40)}
+    assert (flips > 0).mean() == pytest.approx(0.3, abs=0.04)
+
+
+def test_real_coded_ga_redraws_the_stated_share_of_genes():
+    parents, children = swarms_of(search(GA(2000, crossover=0, mutation=0.3, mutate="gene"), 2))
+    fresh = np.isin(children, parents, invert=True)
+    assert fresh.mean() == pytest.approx(0.3, abs=0.03)
+    assert fresh.all(axis=1).mean() == pytest.approx(0.3**2, abs=0.03)
+    assert children[fresh].std() == pytest.approx(12**-0.5, abs=0.02)
+
+
+def test_real_coded_ga_blends_parents_and_records_the_points_that_it_scored():
+    history = search(GA(4, crossover=1, mutation=0, mutate="gene"), 9, fun=lambda x: x.sum(1))
+    assert_array_equal(history.costs, history.positions.sum(1))
+    parents, children = swarms_of(history)[:2]
+    pair_sums = (parents[:, None] + parents).reshape(-1, 2)
+    for twins in children[:2] + children[2:]:
+        assert np.isclose(pair_sums, twins).all(axis=1).any()
+    assert not np.isin(children, parents).all()
+
+
+@pytest.mark.parametrize("kind", [MVO, CMVO])
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_greedy_universe_returns_from_a_move_that_gains_nothing(kind, greedy):
+    starts = []
+
+    class Watched(kind):
+        def move(self, universes, costs, progress, run):
+            starts.append((universes, costs))
+            return super().move(universes, costs, progress, run)
+
+    run = Run(Watched(3, wep_min=1, greedy=greedy), dimension=2, max_iter=9)
+    run.tell(np.arange(len(run.ask())) + 2)
+    old, new = starts[0][0], run.ask()
+    run.tell([1, 3, 9])  # better than 2, as good as 3, worse than 4
+    assert_array_equal(starts[1][0], [new[0], old[1], old[2]] if greedy else new)
+    assert_array_equal(starts[1][1], [1, 3, 4] if greedy else [1, 3, 9])
+
+
+def test_greedy_takes_no_positional_place():
+    assert CMVO(5, 0.2, 1.0, 6.0, 7) == CMVO(5, oversampling=7)
+
+
 def test_ga_crosses_the_stated_share_of_pairs():
     parents, children = swarms_of(search(GA(1000, crossover=0.3, mutation=0), 2))
     copies = set(map(tuple, parents))

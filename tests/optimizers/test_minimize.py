@@ -217,6 +217,7 @@ def test_bad_input_is_named(arguments, message):
         (GA, "crossover", 80),
         (GA, "mutation", -0.1),
         (GA, "bits", 64),
+        (GA, "mutate", "genes"),
         (ACO, "q", 0),
         (ACO, "xi", -1),
     ],

@@ -42,7 +42,7 @@ class CMVO(MVO):
 
     Parameters
     ----------
-    population, wep_min, wep_max, p
+    population, wep_min, wep_max, p, greedy
         As for `MVO`.
     oversampling : int
         Start from the best m of N = `oversampling` * m chaotic points. 0 starts as MVO does.
@@ -73,8 +73,8 @@ class CMVO(MVO):
         universes, costs = universes[kept], costs[kept]
         variance = fitness_variance(costs)
         for progress in run.iterations():
-            universes = self.move(universes, costs, progress, run)
-            costs = yield universes
+            moved = self.move(universes, costs, progress, run)
+            universes, costs = self.accept(universes, costs, moved, (yield moved))
             previous, variance = variance, fitness_variance(costs)
             if self.beta and abs(variance - previous) < self.threshold:  # idea 2 (Step 7)
                 run.disturbances.append(run.iteration)

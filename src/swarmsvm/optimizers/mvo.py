@@ -1,7 +1,7 @@
 """The Multi-Verse Optimizer (Liu et al., Eq. 1-6)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -73,11 +73,14 @@ class MVO(Optimizer):
         The wormhole existence probability at the start and at the end.
     p : float
         The larger it is, the sooner wormhole jumps become short.
+    greedy : bool
+        If true, a universe moves only when that lowers its cost: the other reading of Step 4.
     """
 
     wep_min: float = 0.2
     wep_max: float = 1.0
     p: float = 6.0
+    greedy: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -89,12 +92,21 @@ class MVO(Optimizer):
         universes = run.uniform(self.population)  # Eq. 1
         costs = yield universes
         for progress in run.iterations():
-            universes = self.move(universes, costs, progress, run)
-            costs = yield universes
+            moved = self.move(universes, costs, progress, run)
+            universes, costs = self.accept(universes, costs, moved, (yield moved))
 
     def move(self, universes: Array, costs: Array, progress: float, run: Run) -> Array:
-        """Apply Eq. 2-6 once. A universe keeps its new position even if that is worse."""
+        """Apply Eq. 2-6 once."""
         r = run.rng.random((5, *universes.shape))
         universes = exchange(universes, costs, r[1], draws=r[0])
         chance, reach = wep(progress, self.wep_min, self.wep_max), tdr(progress, self.p)
         return wormhole(universes, run.best, chance, reach, r[2], r[3], r[4]).clip(0.0, 1.0)
+
+    def accept(
+        self, universes: Array, costs: Array, moved: Array, moved_costs: Array
+    ) -> tuple[Array, Array]:
+        """Step 4: take every move, even a bad one, or if `greedy` only those that gain."""
+        if not self.greedy:
+            return moved, moved_costs
+        gains = moved_costs < costs
+        return np.where(gains[:, None], moved, universes), np.minimum(moved_costs, costs)
