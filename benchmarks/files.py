@@ -14,10 +14,11 @@ from sklearn.svm import SVC
 
 from benchmarks.common import row, timed
 from swarmsvm.cli import main
-from swarmsvm.data import FEATURES, fetch, read_records
+from swarmsvm.data import FEATURES, fetch
 from swarmsvm.data.download import KDD99
 from swarmsvm.detector import Detector, fit_detector, load_model
 from swarmsvm.engine.expansion import Expansion
+from swarmsvm.files.records import read_records
 
 # Linux's own count of peak memory, since getrusage would include the parent process's.
 COMMAND = """

@@ -17,8 +17,7 @@ from joblib import cpu_count
 from book.chapters import ROOT, find_chapters
 from book.exercises import read_exercises
 from swarmbook.checking import CHECKS, fault
-from swarmsvm.commands.output import check_output, spreadsheet_text
-from swarmsvm.data.files import replacing
+from swarmsvm.files.writing import check_output, replacing, spreadsheet_text
 
 COLUMNS = ["submission", "exercise", "kind", "mark", "out_of", "comment"]
 

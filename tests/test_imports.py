@@ -53,7 +53,7 @@ def test_a_part_imports_only_what_comes_before_it(part):
 
 
 def test_detect_starts_without_scikit_learn():
-    script = "import sys, swarmsvm.commands.detect; sys.exit('sklearn' in sys.modules)"
+    script = "import sys, swarmsvm.cli.detect; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from swarmsvm.data import load_kdd99, load_nsl_kdd, read_records
+    from swarmsvm.data import load_kdd99, load_nsl_kdd
+    from swarmsvm.files.records import read_records
     from swarmsvm.models import LSSVC, CascadeClassifier
     from swarmsvm.optimizers import minimize
     from swarmsvm.tuning import SwarmSearchCV
@@ -27,7 +28,7 @@ _HOMES = {
     "load_kdd99": "data",
     "load_nsl_kdd": "data",
     "minimize": "optimizers",
-    "read_records": "data",
+    "read_records": "files.records",
 }
 
 

@@ -1,13 +1,23 @@
 import gzip
 import hashlib
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pandas as pd
 import pooch
 import pytest
 
-from swarmsvm.data import CATEGORIES, DataUnavailableError, fetch, load_kdd99, load_nsl_kdd
-from swarmsvm.data.download import Source
+from swarmsvm import read_records
+from swarmsvm.data import (
+    CATEGORIES,
+    DataUnavailableError,
+    fetch,
+    load_kdd99,
+    load_nsl_kdd,
+    stand_in,
+)
+from swarmsvm.data.download import KDD99, NSL_KDD, Source, _read
 
 CONTENTS = b"made up\n" * 5000
 PACKED = gzip.compress(CONTENTS)
@@ -17,7 +27,11 @@ BODIES = {
     "/corrupt": gzip.compress(CONTENTS + b"!"),
     "/short-archive": PACKED[:-20],
     "/dropped": PACKED,
+    "/queued": b"",
+    "/login": b"<!DOCTYPE html><p>Please sign in",
+    "/forbidden": b"Go away",
 }
+STATUSES = {"/queued": 202, "/forbidden": 403}
 
 
 class Mirror(BaseHTTPRequestHandler):
@@ -25,7 +39,7 @@ class Mirror(BaseHTTPRequestHandler):
         if self.path not in BODIES:
             return self.send_error(404)
         body = BODIES[self.path]
-        self.send_response(200)
+        self.send_response(STATUSES.get(self.path, 200))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[:30] if self.path == "/dropped" else body)
@@ -59,7 +73,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("path", "name"), [("packed", "sample.gz"), ("plain", "sample")])
 def test_bad_mirrors_are_passed_over_and_the_file_is_kept(mirrors, cache, path, name):
-    assert fetch(mirrors("absent", "corrupt", "dropped", path)) == [cache / name]
+    assert fetch(mirrors("absent", "login", "corrupt", "dropped", path)) == [cache / name]
     assert [file.read_bytes() for file in cache.iterdir()] == [BODIES[f"/{path}"]]
     assert fetch(mirrors("absent")) == [cache / name]
 
@@ -68,7 +82,32 @@ def test_bad_mirrors_are_passed_over_and_the_file_is_kept(mirrors, cache, path, 
 def test_a_damaged_download_is_an_error_and_leaves_nothing(mirrors, cache, path):
     with pytest.raises(ValueError, match="corrupt or truncated"):
         fetch(mirrors(path, "absent"))
-    assert list(cache.iterdir()) == []
+    assert not cache.exists()
+
+
+def test_a_closed_mirror_is_unavailable_and_each_answer_is_listed(mirrors, cache):
+    (source,) = mirrors("queued", "login", "forbidden", "absent")
+    with pytest.raises(DataUnavailableError) as caught:
+        fetch((source,))
+    answers = [
+        "202 Accepted, but its 0 bytes are not the file",
+        "200 OK, but its 32 bytes are not the file",
+        "403 Forbidden",
+        "404 Not Found",
+    ]
+    listed = [f"  {url}: {answer}" for url, answer in zip(source.urls, answers, strict=True)]
+    assert str(caught.value).splitlines()[1:] == listed
+
+
+def test_a_copy_pinned_to_a_commit_is_tried_first():
+    assert all(re.search("/[0-9a-f]{40}/", source.urls[0]) for source in KDD99 + NSL_KDD)
+
+
+def test_a_verified_file_loads_as_read_records_reads_it(tmp_path):
+    records = stand_in()[1][:200].drop(columns="category")
+    records["label"] = records["label"].astype(str) + "."
+    records.assign(difficulty=21).to_csv(tmp_path / "a.gz", header=False, index=False)
+    pd.testing.assert_frame_equal(_read(tmp_path / "a.gz"), read_records(tmp_path / "a.gz"))
 
 
 def test_no_mirror_or_offline_means_unavailable(mirrors, cache, monkeypatch):

@@ -1,8 +1,7 @@
-"""The KDD Cup 99 records: their schema, and how to fetch, read, sample and encode them."""
+"""The KDD Cup 99 records: their schema, and how to fetch, sample and encode them."""
 
 from swarmsvm.data.download import DataUnavailableError, fetch, load_kdd99, load_nsl_kdd
 from swarmsvm.data.encoding import min_max, ordinal_codes
-from swarmsvm.data.records import read_records
 from swarmsvm.data.sampling import (
     LIU_TEST_COUNTS,
     LIU_TRAIN_COUNTS,
@@ -31,7 +30,6 @@ __all__ = [
     "load_nsl_kdd",
     "min_max",
     "ordinal_codes",
-    "read_records",
     "stand_in",
     "wang_sample",
 ]

@@ -2,15 +2,16 @@
 
 import gzip
 import hashlib
+import io
 import os
-import tempfile
+import secrets
 import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from swarmsvm.data.records import read_records
+from swarmsvm.data.schema import ATTACK_CATEGORY, CATEGORIES, FEATURES, SYMBOLIC
 
 
 class DataUnavailableError(OSError):
@@ -25,6 +26,8 @@ class Source(NamedTuple):
     urls: tuple[str, ...]
 
 
+_GZIP = b"\x1f\x8b"  # How every gzip file begins.
+# Copies pinned to a commit come first, since what they serve cannot change.
 _UCI = "http://kdd.ics.uci.edu/databases/kddcup99/"
 _GITHUB = "https://raw.githubusercontent.com/"
 _KDD_MIRROR = _GITHUB + "potash/brf-example/cb1486bbec7069eec30474bce4bf9478e867e9d2/data/"
@@ -37,15 +40,15 @@ KDD99 = (
         "kddcup.data_10_percent",
         "f8c8267ebcd9c0ed1fd7d6277fe5bfff8732e9b7db8e61b873542b2a534b6f9a",
         (
-            _UCI + "kddcup.data_10_percent.gz",
-            "https://ndownloader.figshare.com/files/5976042",
             _KDD_MIRROR + "kddcup.data_10_percent.gz",
+            "https://ndownloader.figshare.com/files/5976042",
+            _UCI + "kddcup.data_10_percent.gz",
         ),
     ),
     Source(
         "corrected",
         "547dfb9c0f0dc1d9944219ec79e851191faebaeb8acbfa1cd171c418397052a4",
-        (_UCI + "corrected.gz", _KDD_MIRROR + "corrected.gz"),
+        (_KDD_MIRROR + "corrected.gz", _UCI + "corrected.gz"),
     ),
 )
 NSL_KDD = tuple(
@@ -67,7 +70,7 @@ def load_kdd99() -> tuple[pd.DataFrame, pd.DataFrame]:
         The 10% file (494,021 rows) and ``corrected`` (311,029), as from `read_records`.
         Errors are those of `fetch`.
     """
-    train, test = map(read_records, fetch(KDD99))
+    train, test = map(_read, fetch(KDD99))
     return train, test
 
 
@@ -80,7 +83,7 @@ def load_nsl_kdd() -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         KDDTrain+, KDDTest+ and its harder subset KDDTest-21, as from `read_records`.
         Errors are those of `fetch`.
     """
-    train, test, test_21 = map(read_records, fetch(NSL_KDD))
+    train, test, test_21 = map(_read, fetch(NSL_KDD))
     return train, test, test_21
 
 
@@ -93,13 +96,27 @@ def fetch(sources: tuple[Source, ...] = KDD99 + NSL_KDD) -> list[Path]:
     Raises
     ------
     DataUnavailableError
-        If a file is missing and no mirror can be reached.
+        If a file is missing and no mirror supplies it.
     FileNotFoundError
         If the folder named by ``SWARMSVM_DATA`` lacks a file.
     ValueError
         If a file or a download is corrupt.
     """
     return [_locate(source) for source in sources]
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """Read a verified file. Its form is known, so none of `read_records`' checks is needed."""
+    types = {name: "category" if name in SYMBOLIC else float for name in FEATURES}
+    types["label"] = "category"
+    records = pd.read_csv(
+        _unpacked(path.read_bytes()), names=list(types), usecols=range(len(types)), dtype=types
+    )
+    for name in (*SYMBOLIC, "label"):
+        symbols = records[name].cat.rename_categories(lambda symbol: symbol.removesuffix("."))
+        records[name] = symbols.cat.reorder_categories(sorted(symbols.cat.categories))
+    records["category"] = pd.Categorical(records["label"].map(ATTACK_CATEGORY), CATEGORIES)
+    return records
 
 
 def _locate(source: Source) -> Path:
@@ -109,7 +126,7 @@ def _locate(source: Source) -> Path:
     folder = Path(supplied).expanduser() if supplied else pooch.os_cache("swarmsvm") / "data"
     for path in (folder / f"{source.name}.gz", folder / source.name):
         if path.is_file():
-            if not _is_intact(path, source):
+            if not _is_intact(path.read_bytes(), source):
                 raise ValueError(f"{path} is corrupt (wrong checksum): delete or replace it")
             return path
     if supplied:
@@ -118,52 +135,60 @@ def _locate(source: Source) -> Path:
             f"put the file there (from {source.urls[0]}), or unset the variable to download it"
         )
     if os.environ.get("SWARMSVM_OFFLINE", "0") not in ("", "0"):
-        raise _unavailable(source, "SWARMSVM_OFFLINE forbids downloads")
+        raise DataUnavailableError(
+            f"{source.name} is not on this machine and SWARMSVM_OFFLINE forbids downloads. Get it "
+            f"from {source.urls[0]} and name its folder in SWARMSVM_DATA"
+        )
     return _download(source, folder)
 
 
 def _download(source: Source, folder: Path) -> Path:
-    import pooch
     import requests
+    from tqdm import tqdm
 
-    folder.mkdir(parents=True, exist_ok=True)
-    download = pooch.HTTPDownloader(progressbar=True, timeout=20)
-    damaged = []
+    answers, damaged = "", False
     for url in source.urls:
-        # Only a verified file leaves the scratch folder, so no partial one stays behind.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            path = Path(scratch, source.name)
-            try:
-                download(url, str(path), None)
-            except requests.exceptions.ChunkedEncodingError:
-                damaged.append(url)
-                continue
-            except requests.RequestException:
-                continue
-            # Some servers unwrap gzip on the way, so the address does not say what arrived.
-            if path.read_bytes().startswith(b"\x1f\x8b"):
-                path = path.rename(f"{path}.gz")
-            if _is_intact(path, source):
-                return path.replace(folder / path.name)
-            damaged.append(url)
+        try:
+            with requests.get(url, stream=True, timeout=20) as response:
+                pieces = response.iter_content(1000)
+                body = b"".join(tqdm(pieces, source.name, unit=" kB", disable=None, leave=False))
+        except requests.exceptions.ChunkedEncodingError:
+            answer, damaged = "cut short", True
+        except requests.RequestException as error:
+            answer = f"no answer ({type(error).__name__})"
+        else:
+            if _is_intact(body, source):
+                # Some servers unwrap gzip on the way, so the address does not say what arrived.
+                return _keep(body, folder / (source.name + ".gz" * body.startswith(_GZIP)))
+            answer = f"{response.status_code} {response.reason}"
+            if response.ok and body.startswith(_GZIP):
+                answer, damaged = f"{answer}, but the checksum is wrong", True
+            elif response.ok:  # A login page, say: the mirror is closed to us, not corrupt.
+                answer += f", but its {len(body):,} bytes are not the file"
+        answers += f"\n  {url}: {answer}"
+    advice = f"Try again, or name a folder that holds it in SWARMSVM_DATA.{answers}"
     if damaged:
-        raise ValueError(
-            f"the download of {source.name} from {' and '.join(damaged)} was corrupt or truncated "
-            "and has been discarded: try again, or name a folder that holds it in SWARMSVM_DATA"
-        )
-    raise _unavailable(source, "no mirror could be reached")
+        raise ValueError(f"the download of {source.name} was corrupt or truncated. {advice}")
+    raise DataUnavailableError(f"no mirror supplied {source.name}. {advice}")
 
 
-def _is_intact(path: Path, source: Source) -> bool:
+def _keep(body: bytes, path: Path) -> Path:
+    """Write beside the target and rename, so that an interruption leaves no partial file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest() == source.sha256
+        scratch.write_bytes(body)
+        return scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def _unpacked(body: bytes) -> gzip.GzipFile | io.BytesIO:
+    return gzip.GzipFile(fileobj=io.BytesIO(body)) if body.startswith(_GZIP) else io.BytesIO(body)
+
+
+def _is_intact(body: bytes, source: Source) -> bool:
+    try:
+        return hashlib.file_digest(_unpacked(body), "sha256").hexdigest() == source.sha256
     except (gzip.BadGzipFile, EOFError, zlib.error):
         return False
-
-
-def _unavailable(source: Source, reason: str) -> DataUnavailableError:
-    return DataUnavailableError(
-        f"{source.name} is not on this machine and {reason}. Get it from {source.urls[0]} "
-        "and name its folder in SWARMSVM_DATA"
-    )

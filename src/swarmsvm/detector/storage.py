@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from swarmsvm.data.files import replacing
 from swarmsvm.detector.encoder import Encoder
 from swarmsvm.detector.model import Cascade, Detector, LeastCost
 from swarmsvm.engine.expansion import Expansion
+from swarmsvm.files.writing import replacing
 
 FORMAT, FORMAT_VERSION = "swarmsvm model", 1
 MAX_BYTES = 2**30

@@ -12,7 +12,7 @@ import joblib
 import pandas as pd
 import pooch
 
-from swarmsvm.data.files import replacing
+from swarmsvm.files.writing import replacing
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 SOURCE_ROOT = Path(__file__).parents[2]

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from swarmsvm.data.layout import BLANK, MISSING, find_layout
-from swarmsvm.data.text import as_text, distinct_lines, line_pieces
+from swarmsvm.files.layout import BLANK, MISSING, find_layout
+from swarmsvm.files.text import as_text, distinct_lines, line_pieces
 
 MAX_SYMBOLS = 1_000
 LOOK_AHEAD = 128  # The pieces, about 8 MB, that show a file's layout and its kinds of column.

@@ -10,8 +10,9 @@ import pytest
 from sklearn.metrics import confusion_matrix
 
 from swarmsvm.cli import main
-from swarmsvm.data import CATEGORIES, FEATURES, stand_in, text
+from swarmsvm.data import CATEGORIES, FEATURES, stand_in
 from swarmsvm.detector import load_model
+from swarmsvm.files import text
 
 TRAIN, TEST = (part[:300] for part in stand_in())
 
@@ -35,8 +36,8 @@ def model(tmp_path_factory):
 def test_detect_streams_the_library_s_answers_in_order_without_labels(run, model, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 20_000)
     monkeypatch.setattr(text, "PIECE", 1000)
-    monkeypatch.setattr("swarmsvm.data.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.data.table.CHUNK_ROWS", 25)
+    monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
+    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
     TEST[list(FEATURES[::-1])].to_csv("test.csv")
     result = run("detect", model, "test.csv")
     table = pd.read_csv(io.StringIO(result.out))
@@ -88,8 +89,8 @@ def test_a_model_trained_on_two_labels_predicts_those(run, normal, attack):
 def test_a_late_fault_leaves_the_earlier_output_as_it_was(run, model, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 20_000)
     monkeypatch.setattr(text, "PIECE", 1000)
-    monkeypatch.setattr("swarmsvm.data.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.data.table.CHUNK_ROWS", 25)
+    monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
+    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
     with open(save(TEST, "test.csv"), "a", encoding="utf-8") as file:
         file.write("0,tcp\n")
     Path("out.csv").write_bytes(b"earlier")

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm import metrics
-from swarmsvm.commands.output import check_output, print_notes
-from swarmsvm.commands.reading import model_chunks, open_model
-from swarmsvm.data.files import replacing
-from swarmsvm.data.records import (
+from swarmsvm.cli.output import print_notes
+from swarmsvm.cli.reading import model_chunks, open_model
+from swarmsvm.data.schema import CATEGORIES, FEATURES
+from swarmsvm.files.records import (
     ANOMALY,
     categories_of,
     find_kdd_label,
@@ -19,8 +19,8 @@ from swarmsvm.data.records import (
     label_key,
     own_labels,
 )
-from swarmsvm.data.schema import CATEGORIES, FEATURES
-from swarmsvm.data.table import Table, join, respell
+from swarmsvm.files.table import Table, join, respell
+from swarmsvm.files.writing import check_output, replacing
 
 RATES = ("accuracy", "false_alarm_rate", "false_negative_rate", "category_accuracy", "average_cost")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm.data.schema import ATTACK_CATEGORY, CATEGORIES, FEATURES, SYMBOLIC, VOCABULARIES
-from swarmsvm.data.table import Block, Table, join, name_key, respell
+from swarmsvm.files.table import Block, Table, join, name_key, respell
 
 ANOMALY = "anomaly"  # The category of an attack whose kind the file does not give.
 LABEL_CATEGORY = (

@@ -52,7 +52,7 @@ def _run(command: str, options: dict) -> None:
         report = import_module("swarmsvm.experiments.report")
         report.reproduce(options["profile"], options["out"], options["scheduler"])
     else:
-        getattr(import_module(f"swarmsvm.commands.{command}"), command)(**options)
+        getattr(import_module(f"swarmsvm.cli.{command}"), command)(**options)
 
 
 def _fail(message: object) -> int:

@@ -8,10 +8,10 @@ from typing import TextIO
 
 import pandas as pd
 
-from swarmsvm.commands.output import check_output, print_notes, spreadsheet_text
-from swarmsvm.commands.reading import model_chunks, open_model
-from swarmsvm.data.files import replacing
+from swarmsvm.cli.output import print_notes
+from swarmsvm.cli.reading import model_chunks, open_model
 from swarmsvm.detector import Detector
+from swarmsvm.files.writing import check_output, replacing, spreadsheet_text
 
 
 def detect(model: Path, file: Path, output: Path | None, encoding: str | None) -> None:

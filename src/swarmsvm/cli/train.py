@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from swarmsvm.commands.output import check_output, print_notes
-from swarmsvm.commands.reading import Reading, require_column
-from swarmsvm.commands.screening import screen
-from swarmsvm.data.records import (
+from swarmsvm.cli.output import print_notes
+from swarmsvm.cli.reading import Reading, require_column
+from swarmsvm.data.schema import FEATURES, SYMBOLIC
+from swarmsvm.detector import fit_detector, save_model
+from swarmsvm.files.records import (
     ANOMALY,
     LABEL_CATEGORY,
     categories_of,
@@ -19,9 +20,9 @@ from swarmsvm.data.records import (
     label_key,
     own_labels,
 )
-from swarmsvm.data.schema import FEATURES, SYMBOLIC
-from swarmsvm.data.table import Table, join, respell
-from swarmsvm.detector import fit_detector, save_model
+from swarmsvm.files.screening import describe, objections
+from swarmsvm.files.table import Table, join, respell
+from swarmsvm.files.writing import check_output
 
 
 def train(
@@ -75,8 +76,9 @@ def train(
 
     # KDD's own features are known to be fair, even where one tells a small file's labels apart.
     trusted = [*keep, *FEATURES] if is_kdd else keep
-    suspects = features.drop(columns=trusted, errors="ignore")
-    screen(suspects, (classes != normal).to_numpy(), beside_kdd=is_kdd)
+    if found := objections(features, classes != normal, trusted):
+        drops = " ".join(f'--drop "{name}"' for name in found)
+        raise ValueError(f"{describe(found)}. Add {drops}, or --keep COLUMN to use one on purpose")
     if reading.label:
         reading.fills = {name: _fills(features[name]) for name in names if name not in symbols}
         for name in symbols:

@@ -7,7 +7,9 @@ import zipfile
 import pandas as pd
 import pytest
 
-from swarmsvm.data import FEATURES, SYMBOLIC, read_records, stand_in, text
+from swarmsvm import read_records
+from swarmsvm.data import FEATURES, SYMBOLIC, stand_in
+from swarmsvm.files import text
 
 RECORDS = stand_in()[1][:80].apply(
     lambda c: c.cat.remove_unused_categories() if c.name in (*SYMBOLIC, "label") else c
@@ -103,8 +105,8 @@ def test_every_form_reads_as_the_clean_file(read, form):
 def test_blocks_duplicates_and_a_repeated_header_keep_rows_in_order(read, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 9000)
     monkeypatch.setattr(text, "PIECE", 1000)
-    monkeypatch.setattr("swarmsvm.data.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.data.table.CHUNK_ROWS", 25)
+    monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
+    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
     order = [*range(80), 5, 5, 5, 79, 0]
     records = read(HEADED + written(TABLE.iloc[order], header=True))
     expected = RECORDS.iloc[[*range(80), *order]].reset_index(drop=True)

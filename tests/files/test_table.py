@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsvm.data import text
-from swarmsvm.data.table import Table
+from swarmsvm.files import text
+from swarmsvm.files.table import Table
 
 
 def read(tmp_path, lines, numbers, symbols=()):
@@ -34,7 +34,7 @@ def test_a_short_row_is_found_though_a_long_one_makes_up_for_it(tmp_path):
 def test_copies_and_blank_lines_keep_their_places_across_blocks(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(text, "PIECE", 50)
     monkeypatch.setattr(text, "BLOCK_LINES", 40)
-    monkeypatch.setattr("swarmsvm.data.table.LOOK_AHEAD", 3)
+    monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 3)
     values = np.random.default_rng(seed).integers(6, size=300)
     frame = read(tmp_path, ["a,b", *(f"{v},é{v}" if v else "" for v in values)], ["a"], ["b"])
     assert frame.index.tolist() == (np.flatnonzero(values) + 2).tolist()

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from swarmsvm.commands.output import with_progress
-from swarmsvm.data.records import kdd_blocks, name_kdd_columns
-from swarmsvm.data.table import Table, every_row
+from swarmsvm.cli.output import with_progress
 from swarmsvm.detector import Detector, load_model
+from swarmsvm.files.records import kdd_blocks, name_kdd_columns
+from swarmsvm.files.table import Table, every_row
 
 
 @dataclass

@@ -1,1 +1,0 @@
-"""The file handling of ``swarmsvm train``, ``detect`` and ``evaluate``."""
