@@ -24,7 +24,7 @@ from swarmbook.style import RED, use_style
 if TYPE_CHECKING:
     from swarmsvm.experiments import Study
 
-_SCREEN_DPI = 100
+_SCREEN_DPI, _STORED_DPI = 100, 160
 _notice = ""
 
 
@@ -38,8 +38,8 @@ def setup() -> "Study":
     _notice = study.notice
     if _notice:
         fact(
-            f"```{{warning}}\n**Run with the {_notice}.** The text describes the full run. "
-            "The numbers and figures here only show that the code works.\n```"
+            f"> **Run with the {_notice}.** The text describes the full run. "
+            "The numbers and figures here only show that the code works."
         )
     return study
 
@@ -86,17 +86,21 @@ def encode(image: Image.Image, file_format: str, **options: Any) -> str:
     return base64.b64encode(file.getvalue()).decode("ascii")
 
 
-def show(figure: Figure, alt: str, *, fixed: bool = False) -> None:
-    """Show a figure. `alt` describes it for readers who cannot see it."""
-    dpi = 150
-    image = picture(figure, dpi, fixed)
+def still(figure: Figure, alt: str, fixed: bool) -> tuple[dict[str, str], dict[str, Any]]:
+    """Return the data and the metadata of an output that shows a figure."""
+    image = picture(figure, _STORED_DPI, fixed)
     # A palette makes the file a third of the size; this method keeps thin lines' own colours.
     small = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    display(
+    return (
         {"image/png": encode(small, "png", optimize=True), "text/plain": alt},
-        metadata={"image/png": {"alt": alt, "width": image.width * _SCREEN_DPI // dpi}},
-        raw=True,
+        {"image/png": {"alt": alt, "width": image.width * _SCREEN_DPI // _STORED_DPI}},
     )
+
+
+def show(figure: Figure, alt: str, *, fixed: bool = False) -> None:
+    """Show a figure. `alt` describes it for readers who cannot see it."""
+    data, metadata = still(figure, alt, fixed)
+    display(data, metadata=metadata, raw=True)
 
 
 def table(

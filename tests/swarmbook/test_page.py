@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from swarmbook import colour, finding, page, setup, show, slider, sliders, source, table
+from swarmbook import colour, finding, page, palette, setup, show, slider, sliders, source, table
 from swarmsvm.experiments import Study
 from swarmsvm.models.pca import principal_axes
 
@@ -81,15 +81,29 @@ def test_source_is_the_librarys_own_with_a_short_docstring(shown):
     assert names["principal_axes"]([[0], [2]])[1] == [2]
 
 
-def test_a_slider_stores_each_frame_and_escapes_its_text(shown):
-    slider(draw, '"<b>', t=[1, 0.5])
-    slider(lambda name: draw(), "Names.", name=["</script>"])
-    assert '"t = 1"' in shown[0]["text/html"]
-    assert '"t = 0.5"' in shown[0]["text/html"]
+def test_a_slider_stores_every_setting_and_a_still_of_the_opening_one(shown):
+    drawn = []
+    slider(
+        lambda t, c: drawn.append((t, c)) or draw(t), "Lines.", t=[1, -1], c="ab", start={"t": -1}
+    )
+    show(draw(-1), "The opening frame.")
+    assert drawn[:4] == [(1, "a"), (1, "b"), (-1, "a"), (-1, "b")]
+    assert shown[0]["image/png"] == shown[1]["image/png"]
+
+
+def test_a_slider_escapes_its_text(shown):
+    slider(lambda name: draw(), '"<b>', name=["</script>"])
     assert 'alt="&quot;&lt;b&gt;"' in shown[0]["text/html"]
-    assert shown[1]["text/html"].count("</script>") == 1
-    with pytest.raises(ValueError, match="exactly one control"):
-        slider(draw, "Nothing.")
+    assert shown[0]["text/html"].count("</script>") == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({}, "needs a control"), ({"t": []}, "some values"), ({"t": [1], "start": {"t": 2}}, "t = 2")],
+)
+def test_a_slider_refuses_what_it_cannot_show(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        slider(draw, "Nothing.", **options)
 
 
 def test_things_that_share_a_figure_differ_in_colour():
@@ -99,5 +113,9 @@ def test_things_that_share_a_figure_differ_in_colour():
         ["normal", "probe", "dos", "u2r", "r2l"],
     ):
         assert len(set(map(colour, names))) == len(names)
-    with pytest.raises(ValueError, match="no fixed colour"):
-        colour("annealing")
+
+
+def test_a_new_method_keeps_a_colour_of_its_own():
+    names = ["CMVO", "MVO", "PSO", "GA", "random", "grey wolf", "grey whale"]
+    assert len(set(palette(names).values())) == len(names)
+    assert colour("Grey Wolf") == palette(names)["grey wolf"]
