@@ -50,3 +50,14 @@ def test_the_seed_decides_the_draw(files, draw):
 def test_too_few_rows_is_an_error(files):
     with pytest.raises(ValueError, match="needs 1500 normal rows"):
         liu_sample(files[0][:100], files[1], 0)
+
+
+def test_other_counts_can_be_drawn():
+    records, counts = stand_in(), {"normal": 6, "dos": 4}
+    liu = liu_sample(*records, seed=0, train_counts=counts, test_counts={"u2r": 3})
+    assert sorted(liu.train["category"]) == ["dos"] * 4 + ["normal"] * 6
+    assert list(liu.test["category"]) == ["u2r"] * 3
+    for half in wang_sample(*records, seed=0, counts=counts):
+        assert sorted(half["category"]) == ["dos"] * 2 + ["normal"] * 3
+    with pytest.raises(ValueError, match="must be even"):
+        wang_sample(*records, seed=0, counts={"normal": 5})

@@ -1,7 +1,7 @@
 """The KDD Cup 99 records: their schema, and how to fetch, sample and encode them."""
 
 from swarmsvm.data.download import DataUnavailableError, fetch, load_kdd99, load_nsl_kdd
-from swarmsvm.data.encoding import min_max, ordinal_codes
+from swarmsvm.data.encoding import encode, min_max, ordinal_codes
 from swarmsvm.data.sampling import (
     LIU_TEST_COUNTS,
     LIU_TRAIN_COUNTS,
@@ -24,6 +24,7 @@ __all__ = [
     "WANG_COUNTS",
     "DataUnavailableError",
     "Sample",
+    "encode",
     "fetch",
     "liu_sample",
     "load_kdd99",

@@ -4,7 +4,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from swarmsvm.data.sampling import Sample
 from swarmsvm.data.schema import FEATURES, VOCABULARIES
+
+
+def encode(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Return the training and test rows as numbers, scaled by the training rows' range."""
+    train, test = ordinal_codes(sample.train), ordinal_codes(sample.test)
+    low, high = train.min(axis=0), train.max(axis=0)
+    return min_max(train, low, high), min_max(test, low, high)
 
 
 def ordinal_codes(records: pd.DataFrame) -> np.ndarray:
@@ -15,6 +23,8 @@ def ordinal_codes(records: pd.DataFrame) -> np.ndarray:
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from swarmsvm.data import FEATURES, ordinal_codes
     >>> record = dict.fromkeys(FEATURES, 0) | {"protocol_type": "udp", "service": "?", "flag": "SF"}
     >>> ordinal_codes(pd.DataFrame([record]))[0, :5]
     array([ 0.,  2.,  0., 10.,  0.])
@@ -36,6 +46,7 @@ def min_max(X: ArrayLike, low: ArrayLike, high: ArrayLike) -> np.ndarray:
 
     Examples
     --------
+    >>> from swarmsvm.data import min_max
     >>> min_max([[2, 7], [3, 7], [6, 9]], low=[2, 7], high=[4, 7])
     array([[0. , 0. ],
            [0.5, 0. ],

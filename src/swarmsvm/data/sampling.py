@@ -19,12 +19,20 @@ class Sample(NamedTuple):
     test: pd.DataFrame
 
 
-def liu_sample(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> Sample:
+def liu_sample(
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    seed: int,
+    train_counts: dict[str, int] = LIU_TRAIN_COUNTS,
+    test_counts: dict[str, int] = LIU_TEST_COUNTS,
+) -> Sample:
     """Draw 2,000 training and 4,000 test rows without replacement (Liu et al., Table 1).
+
+    ``train_counts`` and ``test_counts`` give other numbers of rows for each category.
 
     Examples
     --------
-    >>> from swarmsvm.data import stand_in
+    >>> from swarmsvm.data import liu_sample, stand_in
     >>> [len(part) for part in liu_sample(*stand_in(), seed=0)]
     [2000, 4000]
     """
@@ -34,25 +42,33 @@ def liu_sample(train: pd.DataFrame, test: pd.DataFrame, seed: int) -> Sample:
         rows = [_choose(_rows_of(records, name), n, name, rng) for name, n in counts.items()]
         return records.take(rng.permutation(np.concatenate(rows))).reset_index(drop=True)
 
-    return Sample(draw(train, LIU_TRAIN_COUNTS), draw(test, LIU_TEST_COUNTS))
+    return Sample(draw(train, train_counts), draw(test, test_counts))
 
 
-def wang_sample(train: pd.DataFrame, test: pd.DataFrame, seed: int, pooled: bool = False) -> Sample:
+def wang_sample(
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    seed: int,
+    pooled: bool = False,
+    counts: dict[str, int] = WANG_COUNTS,
+) -> Sample:
     """Draw Wang's 10,430 rows without replacement, and halve each category.
 
     Rows come from ``train``. A category that is too small there (the 10% file has 52 U2R rows,
     and Wang uses 90) is topped up from ``test``. With ``pooled``, every row of both files is
-    equally likely instead.
+    equally likely instead. ``counts`` gives other even numbers of rows, before halving.
 
     Examples
     --------
-    >>> from swarmsvm.data import stand_in
+    >>> from swarmsvm.data import stand_in, wang_sample
     >>> [len(part) for part in wang_sample(*stand_in(), seed=0)]
     [5215, 5215]
     """
+    if any(n % 2 for n in counts.values()):
+        raise ValueError(f"each category is halved, so counts must be even; got {counts}")
     rng = np.random.default_rng(seed)
     halves = []
-    for name, n in WANG_COUNTS.items():
+    for name, n in counts.items():
         # Rows of the test file are numbered on from the end of the training file.
         own, extra = _rows_of(train, name), len(train) + _rows_of(test, name)
         if pooled:

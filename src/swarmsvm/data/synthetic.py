@@ -63,6 +63,7 @@ def stand_in(seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
 
     Examples
     --------
+    >>> from swarmsvm.data import stand_in
     >>> train, test = stand_in()
     >>> train.shape, test.shape
     ((16852, 43), (8000, 43))
