@@ -6,8 +6,20 @@ import random
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import Bounds
 
-from swarmsvm.optimizers import ACO, CMVO, GA, IPSO, METHODS, MVO, PSO, Run, minimize
+from swarmsvm.optimizers import (
+    ACO,
+    CMVO,
+    GA,
+    IPSO,
+    METHODS,
+    MVO,
+    PSO,
+    Run,
+    choose_optimizer,
+    minimize,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 BOX = [(-3.0, 5.0), (10.0, 11.0)]
@@ -156,6 +168,89 @@ def test_a_cost_may_be_an_array_of_one():
     assert minimize(lambda x: (x - 1) ** 2, [(0, 3)], "pso", max_evals=200).fun < 1e-4
 
 
+@pytest.mark.parametrize("vectorized", [False, True])
+@pytest.mark.parametrize("args", [(7.0,), 7.0])
+def test_args_follow_the_point(args, vectorized):
+    options = {"max_evals": 50, "vectorized": vectorized}
+    result = minimize(lambda x, floor: bowl(x) + floor, BOX, args=args, **options)
+    assert_allclose(result.history.costs, bowl(result.history.positions) + 7)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "pairs", "x0"),
+    [(Bounds([-3, 10], [5, 11]), BOX, None), (Bounds(0, 11), [(0, 11)] * 2, [1, 2])],
+)
+def test_scipys_bounds_give_the_same_search_as_pairs(bounds, pairs, x0):
+    ours, plain = (minimize(bowl, box, max_evals=50, x0=x0) for box in (bounds, pairs))
+    assert_array_equal(ours.history.positions, plain.history.positions)
+
+
+def test_x0_is_scored_exactly_and_only_displaces_the_first_point(method):
+    x0, optimizer = [0.1, 10.7], METHODS[method](5)
+    needle = minimize(lambda x: x.tolist() != x0, BOX, optimizer, max_evals=30, x0=x0)
+    assert (needle.x.tolist(), needle.fun, needle.nfev) == (x0, 0, 30)
+    plain = minimize(bowl, BOX, optimizer, max_evals=5)
+    assert_array_equal(needle.history.positions[1:5], plain.history.positions[1:])
+
+
+@pytest.mark.parametrize(
+    "optimizer",
+    [
+        GA(4, crossover=0, mutation=0),
+        GA(4, crossover=0, mutation=0, mutate="gene"),
+        PSO(4, inertia=(0, 0), c1=0, c2=0),
+        MVO(4, wep_min=0, wep_max=0),
+        CMVO(4, wep_min=0, wep_max=0, beta=0),
+        ACO(4, q=1e-6, xi=1e-9),
+    ],
+)
+def test_x0_joins_the_population(optimizer):
+    # These settings make no new points, so the last swarm holds the optimum only if it was given.
+    last = minimize(bowl, BOX, optimizer, max_iter=30, x0=[2, 10.3]).history.costs[-4:]
+    assert last.min() < 1e-10
+
+
+def test_x0_may_lie_on_equal_bounds():
+    assert minimize(bowl, [(2, 2), (10, 11)], x0=[2, 10.3], max_evals=20).fun == 0
+
+
+def test_a_callback_sees_each_iterations_best_and_changes_nothing(method):
+    def terraces(x):  # makes CMVO disturb, which takes two batches in one iteration
+        return np.floor(3 * bowl(x))
+
+    points, reports = [], []
+    plain, watched, _ = (
+        minimize(terraces, BOX, method, max_evals=103, callback=callback)
+        for callback in (
+            None,
+            points.append,
+            lambda intermediate_result: reports.append(intermediate_result),
+        )
+    )
+    history = plain.history
+    assert_array_equal(watched.history.positions, history.positions)
+    spent = np.bincount(history.iteration)[1:].cumsum()
+    assert [(r.nit, r.nfev, r.fun) for r in reports] == [
+        (t, n, history.best[n - 1]) for t, n in enumerate(spent, 1)
+    ]
+    assert_array_equal(points, [history.positions[history.costs[:n].argmin()] for n in spent])
+
+
+@pytest.mark.parametrize("stop", [lambda: True, lambda: np.True_, lambda: next(iter([]))])
+def test_a_callback_ends_the_search(stop):
+    def callback(intermediate_result):
+        return stop() if intermediate_result.nit == 3 else "not a request to stop"
+
+    result = minimize(bowl, BOX, PSO(5), callback=callback)
+    assert (result.nit, result.nfev, result.fun) == (3, 15, result.history.costs.min())
+
+
+def test_choose_optimizer_gives_what_minimize_runs(method):
+    named = minimize(bowl, BOX, method, max_evals=100)
+    chosen = minimize(bowl, BOX, choose_optimizer(method, 100), max_evals=100)
+    assert_array_equal(named.history.positions, chosen.history.positions)
+
+
 def test_a_finished_run_takes_no_more():
     run = Run(MVO(3), dimension=1, max_iter=1)
     run.tell([3, 1, 2])
@@ -181,6 +276,12 @@ def test_a_finished_run_takes_no_more():
         ({"max_evals": 0}, "max_evals"),
         ({"max_evals": 10.5}, "max_evals"),
         ({"max_iter": -1}, "max_iter"),
+        ({"bounds": Bounds()}, "finite"),
+        ({"x0": [0, 12]}, "x0 lies outside"),
+        ({"x0": [0, np.nan]}, "x0 lies outside"),
+        ({"x0": [0]}, "x0 must hold one number for each of 2"),
+        ({"x0": ["0", "10"]}, "x0 must hold"),
+        ({"callback": 1}, "callback must be a function"),
         ({"seed": -1}, "seed"),
         ({"seed": 0.5}, "seed"),
         ({"fun": lambda x: None}, "None"),

@@ -106,7 +106,7 @@ def test_a_tabulated_winner_is_rescored_exactly():
         ({"param_bounds": {"C": (10, 1)}}, "C are reversed"),
         ({"param_bounds": {"C": (1, np.inf)}}, "C must be finite"),
         ({"param_bounds": {"C": (0, 1)}}, "log scale cannot reach zero"),
-        ({"param_bounds": {"C": [1, 10, 100]}}, r"C needs \(low, high\)"),
+        ({"param_bounds": {"C": (1, 10, 100)}}, "choices must be a list"),
         ({"param_bounds": {"Cee": (1, 2)}}, "Invalid parameter 'Cee'"),
         ({"param_bounds": {"degree": (1, 5)}}, "integer parameter needs a range"),
         ({"method": "bees"}, "unknown method 'bees'"),

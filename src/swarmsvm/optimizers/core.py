@@ -93,9 +93,12 @@ class Run:
     max_evals, max_iter : int or inf
         The search ends at whichever comes first. The first population is iteration 1.
     seed : int, Generator or None
+    start : ndarray of shape (dimension,), optional
+        A point of the unit box, written over the first row of the first batch.
 
     Examples
     --------
+    >>> from swarmsvm.optimizers import RandomSearch, Run
     >>> run = Run(RandomSearch(population=4), dimension=2, max_evals=10)
     >>> while not run.done:
     ...     run.tell(run.ask().sum(axis=1))
@@ -110,14 +113,17 @@ class Run:
         max_evals: float = np.inf,
         max_iter: float = np.inf,
         seed: Seed = 0,
+        start: Array | None = None,
     ) -> None:
         self.dimension, self.max_evals, self.max_iter = dimension, max_evals, max_iter
-        self.rng = np.random.default_rng(seed)
+        self.rng, self.start = np.random.default_rng(seed), start
         self.nfev, self.iteration, self.done = 0, 1, False
         self.disturbances: list[int] = []
         self._told: list[tuple[Array, Array, int]] = []
         self._steps = optimizer.steps(self)
         self._batch = next(self._steps)
+        if start is not None:
+            self._batch[0] = start
         self.best, self.best_cost = self._batch[0], np.inf
 
     def ask(self) -> Array:

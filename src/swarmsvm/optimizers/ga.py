@@ -21,6 +21,16 @@ def decode(genes: Genes, bits: int) -> Array:
     return genes.reshape(len(genes), -1, bits) @ 2.0 ** np.arange(bits)[::-1] / (2**bits - 1)
 
 
+def encode(point: Array, bits: int) -> Genes:
+    """Return the chromosome that `decode` reads as nearest to a point of the unit box.
+
+    >>> encode(np.array([1.0, 0.3]), bits=2).astype(int)
+    array([1, 1, 0, 1])
+    """
+    whole = np.round(point * (2**bits - 1)).astype(np.int64)
+    return (whole[:, None] >> np.arange(bits)[::-1]).ravel() % 2 == 1
+
+
 def one_point_crossover(mothers: Genes, fathers: Genes, cuts: NDArray[np.int_]) -> Genes:
     """Return two children of each pair, who swap their parents' bits from the cut onwards.
 
@@ -87,6 +97,8 @@ class GA(Optimizer):
             genes, breed = run.uniform(m), self.breed_reals
         else:
             genes, breed = rng.random((m, run.dimension * self.bits)) < 0.5, self.breed_bits
+        if run.start is not None:
+            genes[0] = run.start if self.mutate == "gene" else encode(run.start, self.bits)
         pairs = (m + 1) // 2
         costs = yield self.points(genes)
         for _ in run.iterations():
