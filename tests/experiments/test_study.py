@@ -1,13 +1,15 @@
+import importlib
 import json
 import os
 from dataclasses import replace
 
 import pandas as pd
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
-from swarmsvm.data import liu_sample
 from swarmsvm.experiments import cache, liu, open_study, report
 
+pytestmark = pytest.mark.filterwarnings("error:.*(not cached|other code)")
 VARIANTS = {name: liu.PAPER[name] for name in ("PSO", "GA")}
 
 
@@ -27,49 +29,109 @@ def tallies(tmp_path, monkeypatch):
     return read
 
 
-def test_an_interrupted_experiment_resumes(study, tallies, monkeypatch):
-    sound = liu.five_folds
+def divide(x, folder):
+    return {"x": x, "inverse": 1 / (x - len(os.listdir(folder)))}
 
-    def interrupted(draw):
-        if draw == 1:
-            raise KeyboardInterrupt
-        return sound(draw)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(liu, "five_folds", interrupted)
-        results(study)
+def test_an_interrupted_experiment_resumes(study, tallies, tmp_path):
+    (folder := tmp_path / "obstacles").mkdir()
+    jobs = [{"x": x, "folder": folder} for x in (2, 1, 0)]
+    with pytest.raises(ZeroDivisionError):
+        study.run("trial", divide, jobs)
+    (folder / "one").touch()
+    assert study.run("trial", divide, jobs)["inverse"].tolist() == [0.5, 1, -1]
+    assert tallies() == [(1, 2)]
+
+
+def test_a_protocol_is_answered_from_the_cache_once_it_has_run(study, tallies):
     pd.testing.assert_frame_equal(results(study), results(study))
-    assert tallies() == [(2, 2), (0, 4)]
+    assert tallies() == [(4, 0), (0, 4)]
 
 
 def test_only_conclusive_results_are_recorded(study, tallies, tmp_path):
-    job = {"sample": liu_sample(study.train, study.test, 0), "draw": 0, "iterations": 1}
-    jobs = [job | {"model": "GA", "variant": VARIANTS["GA"]}]
-    study.run("quick", liu.run_once, jobs)
-    replace(study, quick=False, synthetic=False).run("full", liu.run_once, jobs)
+    conclusive = replace(study, quick=False, synthetic=False)
+    study.run("quick", dict, [{"x": 1}])
+    conclusive.run("full", dict, [{"x": 1}])
+    conclusive.run("part", dict, [{"x": 1}], record=False)
     assert [path.name for path in (tmp_path / "record").glob("*.csv")] == ["full.csv"]
 
 
-def test_the_key_follows_settings_data_and_versions(study, monkeypatch):
-    def key(rows=study.train[:5], iterations=1):
-        return cache.run_key(liu.run_once, {"sample": (rows, rows), "iterations": iterations})
-
-    keys = [key(), key(iterations=2), key(study.train[1:6])]
-    assert key(study.train[:5].copy()) == keys[0]
-    monkeypatch.setattr(cache, "_versions", lambda: ["newer"])
-    assert len({*keys, key()}) == 4
+def test_a_new_version_of_a_library_computes_again(study, tallies, monkeypatch):
+    study.run("trial", dict, [{"x": 1}])
+    monkeypatch.setattr(cache, "versions", lambda: ["newer"])
+    study.run("trial", dict, [{"x": 1}])
+    assert tallies() == [(1, 0), (1, 0)]
 
 
-def test_the_key_follows_imported_code_but_not_its_wording(tmp_path, monkeypatch):
-    package = tmp_path / "swarmsvm"
-    package.mkdir()
-    monkeypatch.setattr(cache, "SOURCE_ROOT", tmp_path)
-    (package / "task.py").write_text("from swarmsvm import part", encoding="utf-8")
-    prints = []
-    for code in ('"""A."""\nx = 1', '"""B."""\nx = 1  # why', '"""A."""\nx = 2'):
-        (package / "part.py").write_text(code, encoding="utf-8")
-        prints.append(cache.source_fingerprint.__wrapped__("swarmsvm.task"))
-    assert prints[0] == prints[1] != prints[2]
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-5], lambda b: b[:9] + bytes([b[9] ^ 1]) + b[10:]]
+)
+def test_a_damaged_run_is_computed_again(study, tallies, damage):
+    study.run("trial", dict, [{"x": 1.5}])
+    [path] = cache.cache_folder().iterdir()
+    path.write_bytes(damage(path.read_bytes()))
+    for _ in range(2):
+        assert study.run("trial", dict, [{"x": 1.5}])["x"].tolist() == [1.5]
+    assert tallies() == [(1, 0), (1, 0), (0, 1)]
+
+
+def test_code_that_cannot_be_fingerprinted_is_computed_and_not_cached(study):
+    with pytest.warns(UserWarning, match="trial is not cached.*uses eval"):
+        runs = study.run("trial", lambda text: {"x": eval(text)}, [{"text": "1 + 1"}])
+    assert runs["x"].tolist() == [2]
+    assert not cache.cache_folder().exists()
+
+
+NOTEBOOK = """
+from dataclasses import dataclass
+import os
+from swarmsvm.optimizers import Optimizer, minimize
+
+@dataclass(frozen=True)
+class Mine(Optimizer):
+    population: int = 20
+    def steps(self, run):
+        yield run.rng.random((self.population, 1)) * 0 + {place}
+
+def trial(method, seed):
+    best = minimize(lambda x: x[0], [(0, 1)], method, seed=seed)
+    return {{"cost": best.fun, "process": os.getpid()}}
+"""
+
+
+def test_a_notebook_runs_on_workers_and_an_edited_optimizer_runs_again(study, tallies):
+    def run(place):
+        cells = {"__name__": "__main__"}
+        exec(NOTEBOOK.format(place=place), cells)
+        jobs = [{"method": cells["Mine"](), "seed": seed} for seed in range(2)]
+        return replace(study, n_jobs=2).run("trial", cells["trial"], jobs)
+
+    for place in (0.25, 0.25, 0.5):
+        runs = run(place)
+        assert runs["cost"].tolist() == [place] * 2
+        assert os.getpid() not in set(runs["process"])
+    assert tallies() == [(2, 0), (0, 2), (2, 0)]
+    with pytest.raises(ZeroDivisionError):
+        run("1 / 0")
+
+
+def test_workers_never_answer_with_another_edition_of_a_module(study, tmp_path, monkeypatch):
+    def write(value):
+        code = f"def task(x):\n    return {{'value': {value}}}"
+        (tmp_path / "edited.py").write_text(code, encoding="utf-8")
+
+    def run(x):
+        return replace(study, n_jobs=2).run("trial", edited.task, [{"x": x}]).loc[0, "value"]
+
+    monkeypatch.syspath_prepend(tmp_path)
+    get_reusable_executor().shutdown()  # new workers, which can find the module
+    write(1)
+    edited = importlib.import_module("edited")
+    write(1000)
+    with pytest.warns(UserWarning, match="workers hold other code"):
+        assert run(0) == 1
+    importlib.reload(edited)
+    assert run(0) == 1000
 
 
 def test_results_do_not_depend_on_the_number_of_workers(study, tmp_path, monkeypatch):

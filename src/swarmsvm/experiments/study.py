@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
+from warnings import warn
 
 import joblib
 import pandas as pd
@@ -14,16 +15,28 @@ from tqdm import tqdm
 
 from swarmsvm.data import DataUnavailableError, load_kdd99
 from swarmsvm.data.synthetic import stand_in
-from swarmsvm.experiments.cache import cache_folder, run_key, store
+from swarmsvm.experiments import cache
+from swarmsvm.experiments.fingerprint import FingerprintError, Fingerprints, fingerprint
+from swarmsvm.experiments.results import write_results
 
 PROFILES = ("full", "quick")
 T = TypeVar("T")
+Task = Callable[..., dict | list[dict]]
 
 
-def _compute(key: str, task: Callable[..., list[dict]], job: dict) -> tuple[str, list[dict]]:
+def _compute(task: Task, job: dict) -> list[dict]:
     # One thread a run, so that rounding, and so results, do not depend on the number of workers.
     with threadpool_limits(1):
-        return key, task(**job)
+        rows = task(**job)
+    return [rows] if isinstance(rows, dict) else list(rows)
+
+
+def _compute_if_current(
+    key: str, code: dict[bytes, object], task: Task, job: dict
+) -> tuple[str, list[dict] | None]:
+    # A worker imports modules for itself, and may have done so before or after an edit.
+    current = all(fingerprint(part) == digest for digest, part in code.items())
+    return key, _compute(task, job) if current else None
 
 
 @dataclass(frozen=True)
@@ -64,38 +77,64 @@ class Study:
         """Choose a setting by profile."""
         return quick if self.quick else full
 
-    def run(self, name: str, task: Callable[..., list[dict]], jobs: Iterable[dict]) -> pd.DataFrame:
+    def run(
+        self, name: str, task: Task, jobs: Iterable[dict], *, record: bool = True
+    ) -> pd.DataFrame:
         """Call ``task(**job)`` for each job, in parallel, and stack the rows that come back.
 
-        A job is stored as soon as it ends, so an interrupted experiment resumes where it was.
+        ``task`` is any function that returns a row as a dict, or a list of them. Each job is
+        cached as soon as it ends, so an interrupted experiment resumes where it was. It is
+        computed again after a change to its arguments, to any code or global variable that it
+        reaches, or to a library's version. So pass seeds and data as arguments: a file that the
+        task opens for itself is not watched. The book's build stores the table as ``name``,
+        unless ``record`` is false.
         """
-        folder = cache_folder()
-        keyed = [(run_key(task, job), job) for job in jobs]
-        pending = {key: job for key, job in keyed if not (folder / key).exists()}
-        if pending:
-            workers = joblib.Parallel(self.n_jobs, return_as="generator_unordered", batch_size=1)
-            finished = workers(joblib.delayed(_compute)(k, task, job) for k, job in pending.items())
-            for key, rows in tqdm(finished, name, len(pending), leave=False, unit="job"):
-                store(folder / key, rows)
-        table = pd.DataFrame([row for key, _ in keyed for row in joblib.load(folder / key)])
-        self._record(name, table, list(pending), [key for key, _ in keyed if key not in pending])
+        jobs, fingerprints = list(jobs), Fingerprints()
+        try:
+            keyed = [(*fingerprints((cache.versions(), task, job)), job) for job in jobs]
+        except FingerprintError as error:
+            warn(f"{name} is not cached, and uses no workers: {error}", stacklevel=2)
+            keys = [f"{name} {number}" for number in range(len(jobs))]
+            runs = pending = {k: _compute(task, job) for k, job in zip(keys, jobs, strict=True)}
+        else:
+            keys = [key for key, _, _ in keyed]
+            runs = {key: rows for key in keys if (rows := cache.load(key)) is not None}
+            pending = self._compute_all(
+                name, task, {k: rest for k, *rest in keyed if k not in runs}
+            )
+            runs |= pending
+        table = pd.DataFrame([row for key in keys for row in runs[key]])
+        if folder := os.environ.get("SWARMSVM_RECORD"):
+            _tally(Path(folder), list(pending), [key for key in keys if key not in pending])
+            if record and self.conclusive:
+                write_results(table, Path(folder, f"{name}.csv"))
         return table
 
-    def _record(self, name: str, table: pd.DataFrame, computed: list, reused: list) -> None:
-        """Leave the results and a tally in ``SWARMSVM_RECORD``, for the book's build to read."""
-        if not (record := os.environ.get("SWARMSVM_RECORD")):
-            return
-        Path(record).mkdir(parents=True, exist_ok=True)
-        with Path(record, "tally.jsonl").open("a", encoding="utf-8") as tally:
-            tally.write(json.dumps({"computed": computed, "reused": reused}) + "\n")
-        if self.conclusive:
-            write_results(table, Path(record, f"{name}.csv"))
+    def _compute_all(self, name: str, task: Task, pending: dict) -> dict[str, list[dict]]:
+        """Compute and cache each of ``{key: (code, job)}``."""
+        if not pending:
+            return {}
+        if joblib.effective_n_jobs(self.n_jobs) == 1:
+            finished = ((key, _compute(task, job)) for key, (_, job) in pending.items())
+        else:
+            workers = joblib.Parallel(self.n_jobs, return_as="generator_unordered", batch_size=1)
+            send = joblib.delayed(_compute_if_current)
+            finished = workers(send(key, code, task, job) for key, (code, job) in pending.items())
+        runs = {}
+        for key, rows in tqdm(finished, name, len(pending), leave=False, unit="job"):
+            if rows is None:
+                warn("the workers hold other code, so jobs run here; restart Python", stacklevel=3)
+                rows = _compute(task, pending[key][1])
+            cache.store(key, rows)
+            runs[key] = rows
+        return runs
 
 
-def write_results(table: pd.DataFrame, path: Path) -> None:
-    """Write a table's scalar columns as CSV, one row a run."""
-    scalar = table.map(pd.api.types.is_scalar).all()
-    table.loc[:, scalar].to_csv(path, index=False, float_format="%.8g", lineterminator="\n")
+def _tally(folder: Path, computed: list[str], reused: list[str]) -> None:
+    """Tell the book's build which runs were computed, and which came from the cache."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "tally.jsonl").open("a", encoding="utf-8") as tally:
+        tally.write(json.dumps({"computed": computed, "reused": reused}) + "\n")
 
 
 def open_study(profile: str | None = None) -> Study:
