@@ -12,15 +12,15 @@ dependencies:
   - jupyterlab>=4.6,<4.8
   - matplotlib>=3.9
   - nbclient
-  - numba>=0.61
-  - numpy>=2.0
-  - pandas>=3.0
+  - numba>=0.60
+  - numpy>=2.0.2
+  - pandas>=2.2.2
   - pooch>=1.8
   - pytest
   - python-build
-  - scikit-learn>=1.8
+  - scikit-learn>=1.6.1
   - scipy>=1.15
-  - seaborn>=0.13
+  - seaborn>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip

@@ -31,7 +31,8 @@ def make_parser() -> argparse.ArgumentParser:
     mark.add_argument("--timeout", type=float, default=120, help="seconds each (default: 120)")
 
     store = command("store", build.store)
-    store.add_argument("names", nargs="*", metavar="CHAPTER", help="such as 07; default: all")
+    for sub in (store, command("check", build.check), command("lines", build.lines)):
+        sub.add_argument("names", nargs="*", metavar="CHAPTER", help="such as 07; default: all")
     for sub in (book, store):
         sub.add_argument("--profile", choices=["full", "quick"], help="default: full")
         sub.add_argument("--fresh", action="store_true", help="reuse no finished run")

@@ -11,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 from joblib import cpu_count
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-from book.chapters import ROOT, execute, find_chapters
+from book.chapters import ROOT, count_lines, execute, find_chapters
 from book.render import render, stage
 from book.results import compare_results, tally
 from swarmsvm.experiments import Study, open_study
@@ -23,7 +24,7 @@ BUILD = ROOT / "_build"
 RESULTS = ROOT / "data" / "results"
 
 # These use every core by themselves, or time things; later ones reuse earlier ones' runs.
-ONE_AT_A_TIME = ("07", "10", "11", "12", "14")
+ONE_AT_A_TIME = ("07", "10", "11", "12", "14", "15")
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 STAND_IN = """\
@@ -72,8 +73,27 @@ def store(names: list[str], profile: str | None, fresh: bool) -> None:
     print(f"Stored in {_duration(start)}.")
 
 
+def check(names: list[str]) -> None:
+    """Execute chapters at the quick profile, then check that each cell can be run again."""
+    chapters, checked = find_chapters(names), BUILD / "checked"
+    checked.mkdir(parents=True, exist_ok=True)
+    run_chapters(chapters, open_study("quick"), False, lambda c, _: checked / c.name, rerun=True)
+    print(f"Every cell gives the same output again. The executed copies are in {checked}")
+
+
+def lines(names: list[str]) -> None:
+    """Count the chapters' hidden and visible lines of code."""
+    counts = pd.DataFrame({path.stem: count_lines(path) for path in find_chapters(names)}).T
+    counts.loc["all"] = counts.agg(dict.fromkeys(counts, "sum") | {"longest cell": "max"})
+    print(counts.to_string())
+
+
 def run_chapters(
-    chapters: list[Path], study: Study, fresh: bool, keep: Callable[[Path, Path], Path]
+    chapters: list[Path],
+    study: Study,
+    fresh: bool,
+    keep: Callable[[Path, Path], Path],
+    rerun: bool = False,
 ) -> None:
     """Execute `chapters`, going on past a failure and raising at the end.
 
@@ -89,9 +109,10 @@ def run_chapters(
         record, folder = records / chapter.stem, Path(scratch, chapter.stem)
         folder.mkdir()
         settings = environment | {"SWARMSVM_RECORD": str(record)}
+        settings |= {} if chapter in alone else ONE_THREAD
         try:
-            executed = execute(chapter, settings | ({} if chapter in alone else ONE_THREAD), folder)
-        except (CellExecutionError, DeadKernelError) as error:
+            executed = execute(chapter, settings, folder, rerun)
+        except (CellExecutionError, DeadKernelError, ValueError) as error:
             failed.append(chapter.name)
             print(f"{chapter.name} failed:\n{error}", file=sys.stderr)
             return

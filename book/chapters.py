@@ -7,6 +7,8 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
+from book.rerun import changed_cells, rebound_names, split
+
 ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOKS = ROOT / "notebooks"
 
@@ -19,6 +21,7 @@ IMPLIED_TAGS = {
     "starter": ["remove-output"],
     "solution": ["hide-cell"],
 }
+HIDING_TAGS = {"hide-input", "remove-input", "hide-cell", "remove-cell"}
 
 
 def find_chapters(names: list[str] | None = None) -> list[Path]:
@@ -55,6 +58,21 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
     return notebook
 
 
+def count_lines(chapter: Path) -> dict[str, int]:
+    """Count the lines of code, blank ones aside, that the body hides and shows, and the rest."""
+    body, _ = split(notebook := nbformat.read(chapter, as_version=4))
+    counts = dict.fromkeys(["hidden", "visible", "exercises", "longest cell"], 0)
+    for index, cell in enumerate(notebook.cells):
+        if cell.cell_type == "code":
+            lines = sum(bool(line.strip()) for line in cell.source.splitlines())
+            hidden = HIDING_TAGS & set(cell.metadata.get("tags", []))
+            counts["exercises" if index >= len(body) else "hidden" if hidden else "visible"] += (
+                lines
+            )
+            counts["longest cell"] = max(counts["longest cell"], lines)
+    return counts
+
+
 class _Client(NotebookClient):
     """Sends progress bars and warnings to the terminal, so that no page stores them."""
 
@@ -67,8 +85,11 @@ class _Client(NotebookClient):
         return super().output(outs, msg, display_id, cell_index)
 
 
-def execute(chapter: Path, environment: dict[str, str], folder: Path) -> NotebookNode:
-    """Run a chapter from a fresh kernel that works in `folder`; the file itself is not touched."""
+def execute(chapter: Path, environment: dict[str, str], folder: Path, rerun: bool) -> NotebookNode:
+    """Run a chapter from a fresh kernel that works in `folder`; the file itself is not touched.
+
+    With `rerun`, it is an error if a cell of the body then gives another output.
+    """
     notebook = tidy(nbformat.read(chapter, as_version=4))
     client = _Client(
         notebook,
@@ -78,5 +99,12 @@ def execute(chapter: Path, environment: dict[str, str], folder: Path) -> Noteboo
         store_widget_state=False,
         extra_arguments=["--log-level=ERROR"],
     )
-    client.execute(env=environment, cwd=str(folder))
+    with client.setup_kernel(env=environment, cwd=str(folder)):
+        for index, cell in enumerate(notebook.cells):
+            client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
+        faults = changed_cells(client) if rerun else []
+    if rerun and (names := rebound_names(notebook)):
+        faults.append(f"the exercises rebind the chapter's names: {', '.join(names)}")
+    if faults:
+        raise ValueError("\n".join(faults))
     return tidy(notebook)

@@ -3,7 +3,7 @@
 import importlib.util
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -14,6 +14,39 @@ Function = Callable[..., Any]
 
 NOT_ATTEMPTED = "not attempted yet"
 BORROWED = "that is the library's own function at work; write your own"
+_NO_RETURN = "your function returns None: is a `return` missing?"
+
+
+def _each(undo: Function) -> Function:
+    """Apply `undo` to an array, or to each of several returned values."""
+
+    def mend(result: Any) -> Any:
+        if isinstance(result, tuple):
+            return tuple(map(mend, result))
+        return undo(np.asarray(result) if isinstance(result, list) else result)
+
+    return mend
+
+
+def _swapped(result: Any) -> Any:
+    require(isinstance(result, tuple), "only several values can be swapped")
+    return result[::-1]
+
+
+# Common slips, each with what undoes it in a function's result.
+SLIPS: dict[str, Function] = {
+    "the right values are returned, but swapped": _swapped,
+    "that is a fraction, where a percentage is wanted": _each(lambda value: value * 100),
+    "that is a percentage, where a fraction is wanted": _each(lambda value: value / 100),
+    "the sign is reversed": _each(lambda value: -value),
+    "the result is transposed": _each(np.transpose),
+    "the result has an axis too many": _each(np.squeeze),
+    "the order is reversed": _each(lambda value: value[::-1]),
+    "the result is too high by 1": _each(lambda value: value - 1),
+    "the result is too low by 1": _each(lambda value: value + 1),
+    "a square root is missing": _each(lambda value: np.sqrt(abs(value))),
+    "that is the square root of what is wanted": _each(np.square),
+}
 
 
 class WrongAnswerError(Exception):
@@ -63,17 +96,43 @@ def require(condition: Any, message: str) -> None:
         raise WrongAnswerError(message)
 
 
-def expect(got: Any, want: Any, message: str, *, rtol: float = 1e-6, atol: float = 1e-9) -> None:
+def expect(
+    got: Any,
+    want: Any,
+    message: str,
+    *,
+    rtol: float = 1e-6,
+    atol: float = 1e-9,
+    slips: Mapping[str, Any] | None = None,
+) -> None:
     """Reject the answer unless the numbers `got` have the shape and the values of `want`.
 
-    The student reads `message`, followed by "; yours gives" and their value.
+    The student reads `message`, followed by "; yours gives" and their value. `slips` maps the
+    cause of a likely mistake to the value that it gives, and a match is named before `message`.
     """
-    require(got is not None, "your function returns None: is a `return` missing?")
+    require(got is not None, _NO_RETURN)
     got, want = np.asarray(got, dtype=float), np.asarray(want, dtype=float)
     require(got.shape == want.shape, f"{message}; expected shape {want.shape}, not {got.shape}")
     shown = np.array2string(got, threshold=12, formatter={"float": "{:.4g}".format})
     close = np.allclose(got, want, rtol=rtol, atol=atol, equal_nan=True)
+    for cause, value in (slips or {}).items():
+        if np.shape(value) == got.shape and np.allclose(got, value, rtol=rtol, atol=atol):
+            message = f"{cause}: {message}"
     require(close, f"{message}; yours gives {' '.join(shown.split())}")
+
+
+def unpack(result: Any, *names: str) -> tuple:
+    """Return a function's several results, or reject it if it does not return one for each name.
+
+    Examples
+    --------
+    >>> alpha, b = unpack(([1.0, -1.0], 0.5), "alpha", "b")
+    """
+    require(result is not None, _NO_RETURN)
+    several = isinstance(result, tuple | list) or np.ndim(result) > 0
+    wanted = f"return {len(names)} values: {', '.join(names)}"
+    require(several and len(result) == len(names), wanted)
+    return tuple(result)
 
 
 def find_check(number: str) -> Check:
@@ -88,12 +147,30 @@ def find_check(number: str) -> Check:
 
 
 def fault(number: str, answer: Function) -> str:
-    """Return what is wrong with `answer`, or an empty string if it passes."""
+    """Return what is wrong with `answer`, or an empty string if it passes.
+
+    If undoing one of the `SLIPS` makes the answer pass the whole trial, that slip is named first.
+    """
     found = find_check(number)
     if any(answer is function for function in found.library):
         return BORROWED
+    answer = _unaided(answer, found.library)
+    problem = _objection(found, answer)
+    if problem in ("", NOT_ATTEMPTED, BORROWED):
+        return problem
+    for slip, undo in SLIPS.items():
+        if not _objection(found, _mended(answer, undo)):
+            return f"{slip} ({problem})"
+    return problem
+
+
+def _mended(answer: Function, undo: Function) -> Function:
+    return lambda *args, **kwargs: undo(answer(*args, **kwargs))
+
+
+def _objection(found: Check, answer: Function) -> str:
     try:
-        found.trial(_unaided(answer, found.library))
+        found.trial(answer)
     except NotImplementedError:
         return NOT_ATTEMPTED
     except WrongAnswerError as error:

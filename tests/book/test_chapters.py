@@ -1,4 +1,4 @@
-"""The committed chapters and worksheets are fit to publish."""
+"""The committed chapters are fit to publish."""
 
 import copy
 import json
@@ -9,15 +9,10 @@ import pytest
 import yaml
 
 from book.chapters import ROOT, find_chapters, tidy
-from book.exercises import TEACHING_CHAPTERS, WORKSHEETS, read_exercises, tagged, worksheet
+from book.exercises import tagged
 
 CHAPTERS = find_chapters()
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda path: path.stem)
-each_teaching_chapter = pytest.mark.parametrize(
-    "chapter",
-    [chapter for chapter in CHAPTERS if chapter.name[:2] in TEACHING_CHAPTERS],
-    ids=lambda path: path.stem,
-)
 
 
 def outputs(chapter):
@@ -49,7 +44,7 @@ def test_a_chapter_was_run_from_top_to_bottom_and_tidied(chapter):
 
 @each_chapter
 def test_stored_outputs_are_from_real_data_at_the_full_protocol(chapter):
-    labelled = "quick profile.** This page" in json.dumps(outputs(chapter))
+    labelled = re.search(r"Run with the [\w ,-]*quick profile", json.dumps(outputs(chapter)))
     assert not labelled, f"run: make store CHAPTERS={chapter.name[:2]}"
 
 
@@ -65,21 +60,3 @@ def test_the_contents_list_every_chapter_and_page_once():
     listed = [entry["file"] for part in contents["parts"] for entry in part["chapters"]]
     pages = [path.stem for path in [*CHAPTERS, *(ROOT / "book").glob("*.md")]]
     assert sorted([contents["root"], *listed]) == sorted(pages)
-
-
-@each_teaching_chapter
-def test_a_worksheet_has_not_drifted_from_its_chapter(chapter):
-    stored = nbformat.read(WORKSHEETS / chapter.name, as_version=4)
-    assert stored == worksheet(chapter), "run: python -m book worksheets"
-
-
-@each_teaching_chapter
-def test_a_worksheet_has_every_starter_and_no_solution(chapter):
-    text = "\n".join(cell.source for cell in worksheet(chapter).cells)
-    exercises = read_exercises(chapter)
-    assert len(exercises) >= 4
-    assert text.count("{exercise}") == len(exercises)
-    assert all(exercise.starter in text for exercise in exercises)
-    assert "{solution}" not in text
-    assert not any(code in text for exercise in exercises for code in exercise.solution)
-    assert not re.findall(r"\]\((?:#|\S+\.(?:md|ipynb))", text)

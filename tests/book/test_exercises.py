@@ -10,6 +10,8 @@ import pytest
 from book.chapters import find_chapters
 from book.exercises import read_exercises, tagged
 from swarmbook.checking import BORROWED, NOT_ATTEMPTED, fault, find_check
+from swarmsvm.data.synthetic import stand_in
+from swarmsvm.experiments import Study
 
 CHAPTERS = [pytest.param(chapter, id=chapter.stem) for chapter in find_chapters()]
 CHECKED = [
@@ -20,9 +22,17 @@ CHECKED = [
 ]
 
 
+@pytest.fixture(scope="module")
+def study():
+    return Study(*stand_in(), quick=True, synthetic=True, n_jobs=1)
+
+
 @pytest.fixture(autouse=True)
-def no_data_and_no_screen(monkeypatch, tmp_path):
+def stand_in_and_no_screen(monkeypatch, tmp_path, study):
+    monkeypatch.setattr("swarmsvm.experiments.open_study", lambda: study)
+    monkeypatch.setattr("swarmbook.page._notice", "")  # so that what setup() sets is undone
     monkeypatch.setenv("SWARMSVM_DATA", str(tmp_path))
+    monkeypatch.setenv("SWARMSVM_CACHE", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     with matplotlib.rc_context():
@@ -61,7 +71,7 @@ def test_each_exercise_is_numbered_and_has_a_hint_and_a_folded_solution(chapter)
 
 
 @pytest.mark.parametrize("chapter", CHAPTERS)
-def test_solutions_run_on_the_worksheets_own_data(chapter):
+def test_solutions_run_from_the_worksheets_own_set_up(chapter):
     with_code = {exercise.number for exercise in read_exercises(chapter) if exercise.solution}
     assert with_code <= set(run_worksheet(chapter, solved=True))
 

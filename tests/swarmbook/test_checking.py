@@ -1,33 +1,67 @@
+import numpy as np
 import pytest
 
 from swarmbook import check
-from swarmbook.checking import BORROWED, fault
+from swarmbook.checking import BORROWED, CHECKS, exercise, expect, fault, unpack
 from swarmsvm.models.pca import principal_axes
 
 
-def rebuilt_from_the_library(X):
-    _, variances, axes = principal_axes(X)
-    return axes * variances @ axes.T
+@pytest.fixture(autouse=True)
+def two_exercises():
+    @exercise("0.1", "shares", wrong=abs, message="", library=[principal_axes])
+    def _shares(shares):
+        expect(shares(np.array([[1.0, 3], [2, 14]])), [[5, 15], [10, 70]], "percent of the total")
+        expect(shares(np.array([[1.0, 4]])), [[20, 80]], "wrong for one row")
+
+    @exercise("0.2", "moments", wrong=abs, message="")
+    def _moments(moments):
+        mean, variance = unpack(moments(np.array([1.0, 5])), "mean", "variance")
+        expect(mean, 3, "the mean of 1 and 5 is 3")
+        expect(variance, 8, "their variance is 8", slips={"you divided by n": 4})
+
+    yield
+    del CHECKS["0.1"], CHECKS["0.2"]
 
 
-def centres_in_place(X):
-    X -= X.mean(axis=0)
-    return X.T @ X / (len(X) - 1)
+def shares(X):
+    return 100 * X / X.sum()
 
 
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        (rebuilt_from_the_library, BORROWED),
-        (centres_in_place, "changed the caller's X"),
-        (lambda X: X @ X.T, "expected shape (2, 2), not (3, 3)"),
-        (lambda X: X.T @ X / (len(X) - 1), "subtract the mean"),
-        (lambda X: [[1, 2], [2, 4]], "S is wrong for 30 rows"),
-        (lambda X: X[9], "raised IndexError"),
+        (lambda X: X / X.sum(), "that is a fraction, where a percentage is wanted (percent of"),
+        (lambda X: 100 * shares(X), "that is a percentage"),
+        (lambda X: -shares(X), "the sign is reversed"),
+        (lambda X: shares(X).T, "the result is transposed"),
+        (lambda X: shares(X)[::-1], "the order is reversed"),
+        (lambda X: shares(X) + 1, "the result is too high by 1"),
+        (lambda X: shares(X) ** 2, "a square root is missing"),
+        (lambda X: shares(X).ravel(), "percent of the total; expected shape (2, 2), not (4,)"),
+        # Right for the first input but for a factor of 100: one match is not a diagnosis.
+        (lambda X: X / 20, "percent of the total; yours gives [[0.05 0.15] [0.1 0.7]]"),
+        (lambda X: [[5, 15], [10, 70]], "wrong for one row"),
+        (lambda X: principal_axes(X) and shares(X), BORROWED),
+        (lambda X: X[9], "trying your function raised IndexError"),
     ],
 )
 def test_each_fault_has_its_own_message(answer, message):
-    assert message in fault("2.2", answer)
+    assert fault("0.1", shares) == ""
+    assert fault("0.1", answer).startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (lambda x: (x.var(ddof=1), x.mean()), "the right values are returned, but swapped"),
+        (lambda x: (x.mean(), x.var()), "you divided by n: their variance is 8; yours gives 4"),
+        (lambda x: x.mean(), "return 2 values: mean, variance"),
+        (lambda x: None, "your function returns None"),
+    ],
+)
+def test_faults_in_several_results(answer, message):
+    assert fault("0.2", lambda x: (x.mean(), x.var(ddof=1))) == ""
+    assert fault("0.2", answer).startswith(message)
 
 
 @pytest.mark.parametrize("number", ["2.99", "99.1"])
