@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from swarmsvm.detector.encoder import Encoder, find_symbols
+from swarmsvm.detector.encoder import Encoder, find_symbols, merge_spellings
 from swarmsvm.detector.model import LeastCost
 from swarmsvm.engine.expansion import Expansion
 from swarmsvm.metrics import COST_MATRIX
@@ -31,17 +31,19 @@ def test_encoder_by_hand():
 
 
 def test_symbols_come_commonest_first_and_a_gap_is_one():
-    table = pd.DataFrame({"s": ["x", None, "y", "y"], "flag": [True] * 4})
-    assert find_symbols(table) == {"s": ["y", "x", ""]}
+    table = pd.DataFrame({"s": ["x", None, "y", "Y"], "flag": [True] * 4, "n": 1})
+    assert find_symbols(merge_spellings(table)) == {"s": ["y", "x", ""], "flag": ["True"]}
+    assert table.s[3] == "Y"
 
 
 def test_least_cost_by_hand():
     rule = LeastCost(COST_MATRIX, threshold=0.3, radius=2, n_normal=1)
     outputs = np.array([[0.9, 0, 0, 0, 0.1], [0.9, 0, 0, 0, 0.1], [0.3, 0.3, 0.4, 0, 0]])
-    classes, scores = rule.judge(outputs, np.array([1.0, 6.0, 0.0]))
+    classes, scores, alarms = rule.judge(outputs, np.array([1.0, 6.0, 0.0]))
     # The last row is likelier DoS, but Probe costs 0.4 and DoS 0.6.
     assert classes.tolist() == [0, 4, 1]
     np.testing.assert_allclose(scores, [-0.2, 0.5, 0.4])
+    assert alarms.tolist() == [0, 2, 1]
 
 
 def test_a_row_gets_the_same_bits_in_any_batch(detector, flows):
@@ -58,6 +60,24 @@ def test_columns_are_matched_by_name_whatever_their_type(detector, flows):
     table, _ = flows(50, seed=1)
     other = table.iloc[:, ::-1].assign(note="x").astype({"proto": "category", "ports": "Int64"})
     assert np.array_equal(detector.detect(other)[1], detector.detect(table)[1])
+
+
+def test_explain_names_an_alarm_for_exactly_the_flagged_rows(detector, flows):
+    table, labels = flows(300, seed=1)
+    table.loc[:9, "drift"] = 1e5
+    predictions, scores, alarms = detector.explain(table)
+    assert np.array_equal(scores, detector.detect(table)[1])
+    assert np.array_equal(alarms != "", predictions != "ok")
+    assert {"classifier", "both"} >= set(alarms[(labels != "ok") & (scores > 0)][10:])
+
+
+def test_values_outside_training_are_counted(detector, flows):
+    seen, _ = flows(200)
+    assert detector.ranges["ports"] == [seen.ports.min(), seen.ports.median(), seen.ports.max()]
+    assert set(detector.count_outside(seen).values()) == {0}
+    new = seen[:3].assign(ports=[-1, 5, 999], proto=["TCP", "sctp", "udp"])
+    assert detector.count_outside(new) == {"bytes": 0, "drift": 0, "ports": 2, "proto": 1}
+    assert detector.count_outside(new, np.array([1, 10, 100]))["ports"] == 101
 
 
 def test_no_rows_new_symbols_and_huge_numbers(detector, flows):

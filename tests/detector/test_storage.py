@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsvm.detector import load_model, save_model
+from swarmsvm.detector import fit_detector, load_model, save_model
 
 HERE = Path(__file__).parent
 VERSION_1 = HERE / "version1.model"
@@ -32,12 +32,42 @@ def test_a_version_1_model_predicts_the_same_for_good():
     assert reading == {}
 
 
+@pytest.mark.parametrize(
+    "model", ["version1-better", "version1-liu", "version1-wang", "version2-better"]
+)
+def test_stored_models_of_made_up_flows_predict_the_same(model):
+    """Format 1 tells tcp from TCP and weighs a constant column. Never regenerate these files."""
+    detector, _ = load_model(HERE / f"{model}.model")
+    rows = pd.read_csv(HERE / "flows.csv", encoding="utf-8")
+    predictions, scores, alarms = detector.explain(rows)
+    assert predictions.tolist() == rows[f"{model} prediction"].tolist()
+    np.testing.assert_allclose(scores, rows[f"{model} score"], atol=1e-8)
+    assert np.array_equal(alarms != "", scores > 0)
+    assert (detector.held_out is None) == model.startswith("version1")
+
+
+def test_a_version_1_model_saved_again_still_predicts_the_same(tmp_path):
+    old, rows = load_model(HERE / "version1-better.model")[0], pd.read_csv(HERE / "flows.csv")
+    save_model(tmp_path / "model", old)
+    assert np.array_equal(load_model(tmp_path / "model")[0].detect(rows)[1], old.detect(rows)[1])
+
+
+def test_names_are_kept_or_else_refused(tmp_path):
+    table = pd.DataFrame({7: [0, 1, 8, 9]})
+    save_model(tmp_path / "model", fit_detector(table, [False, False, True, True], normal=False))
+    loaded, reading = load_model(tmp_path / "model")
+    assert (loaded.classes, loaded.ranges, reading) == ([False, True], {7: [0, 4.5, 9]}, {})
+    with pytest.raises(ValueError, match="b'ok'"):
+        save_model(tmp_path / "model", fit_detector(table, [b"ok"] * 3 + [b"x"], normal=b"ok"))
+
+
 def test_round_trip(detector, flows, tmp_path):
     table, _ = flows(300, seed=1)
     save_model(tmp_path / "model", detector, {"label": "Étiquette"})
     loaded, reading = load_model(tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert (reading, loaded.settings) == ({"label": "Étiquette"}, detector.settings)
+    assert (loaded.ranges, loaded.held_out) == (detector.ranges, detector.held_out)
     for ours, theirs in zip(loaded.detect(table), detector.detect(table), strict=True):
         assert np.array_equal(ours, theirs)
 
@@ -74,7 +104,7 @@ def test_truncated_and_foreign_files(spoil, tmp_path):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"version": 2}, None, "format version 2.*upgrade"),
+        ({"version": 3}, None, "format version 3.*upgrade"),
         ({"format": "other"}, None, "another format"),
         ({"classes": ["normal", "dos"]}, None, "does not fit the classes"),
         (None, {"0.centres": np.zeros((3, 2))}, "shapes disagree"),

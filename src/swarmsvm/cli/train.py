@@ -93,6 +93,7 @@ def train(
         attack_types=types,
         normal=normal,
         recipe=recipe,
+        keep=names,
         seed=seed,
         progress=True,
     )

@@ -1,13 +1,17 @@
 """The trained detector: an encoder, kernel expansions and a decision rule, all plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from swarmsvm.detector.encoder import BLOCK_ROWS, Encoder, read_codes
+from swarmsvm.detector.encoder import BLOCK_ROWS, Encoder
 from swarmsvm.engine.expansion import Expansion
+
+ALARMS = np.array(["", "classifier", "novelty", "both"])
+# For each row: its place among the classes, its score, and its place in ALARMS.
+Decisions = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +23,14 @@ class Cascade:
 
     order: np.ndarray
 
-    def decide(self, X: np.ndarray, expansions: list[Expansion]) -> tuple[np.ndarray, np.ndarray]:
-        """Return each point's class code and score."""
+    def decide(self, X: np.ndarray, expansions: list[Expansion]) -> Decisions:
+        """Return each point's class code, score and alarm."""
         scores = -expansions[0].evaluate(X)[0][:, 0]
         stage_reached = (scores >= 0).astype(int)
         for stage, expansion in enumerate(expansions[1:], start=1):
             waiting = np.flatnonzero(stage_reached == stage)
             stage_reached[waiting] += expansion.evaluate(X[waiting])[0][:, 0] <= 0
-        return self.order[stage_reached], scores
+        return self.order[stage_reached], scores, np.minimum(stage_reached, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +42,11 @@ class LeastCost:
     costs : ndarray
         The cost of each prediction (columns) for each true class (rows). Class 0 is normal.
     threshold : float
-        A row is flagged if its estimated probability of being an attack is above this.
+        A row is flagged if its estimate of attack, 1 less the normal output, is above this.
     radius : float
         It is also flagged if it lies farther than this from every normal centre.
     n_normal : int
-        How many of the centres, from the first, are normal rows; 0 for no novelty stage.
+        How many of the centres, from the first, are normal rows; 0 for no novelty alarm.
     """
 
     costs: np.ndarray
@@ -50,19 +54,21 @@ class LeastCost:
     radius: float = 1.0
     n_normal: int = 0
 
-    def decide(self, X: np.ndarray, expansions: list[Expansion]) -> tuple[np.ndarray, np.ndarray]:
-        """Return each point's class code and score."""
+    def decide(self, X: np.ndarray, expansions: list[Expansion]) -> Decisions:
+        """Return each point's class code, score and alarm."""
         (expansion,) = expansions
         return self.judge(*expansion.evaluate(X, self.n_normal))
 
-    def judge(self, outputs: np.ndarray, distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def judge(self, outputs: np.ndarray, distances: np.ndarray) -> Decisions:
         """Decide from the estimated class probabilities and the distances to normal traffic."""
         scores = 1 - outputs[:, 0] - self.threshold
+        alarms = (scores > 0).astype(int)
         if self.n_normal:
-            scores = np.maximum(scores, (distances - self.radius) / (distances + self.radius))
+            novelty = (distances - self.radius) / (distances + self.radius)
+            scores, alarms = np.maximum(scores, novelty), alarms + 2 * (novelty > 0)
         # The threshold has paid for false alarms, so a name is chosen as if the alarm were true.
         expected = sum(outputs[:, [k]] * self.costs[k, 1:] for k in range(1, len(self.costs)))
-        return np.where(scores > 0, np.argmin(expected, axis=1) + 1, 0), scores
+        return np.where(scores > 0, np.argmin(expected, axis=1) + 1, 0), scores, alarms
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +81,8 @@ class Detector:
         The labels that it predicts, with the normal one first.
     settings : dict
         How it was trained: the recipe, the seed, the rows used and the tuned parameters.
+    ranges : dict
+        The least, median and greatest training value of each number column. Empty in format 1.
     """
 
     encoder: Encoder
@@ -82,6 +90,7 @@ class Detector:
     rule: Cascade | LeastCost
     classes: list
     settings: dict
+    ranges: dict = field(default_factory=dict)
 
     @property
     def columns(self) -> list:
@@ -98,6 +107,17 @@ class Detector:
         """The label of normal traffic."""
         return self.classes[0]
 
+    @property
+    def held_out(self) -> dict | None:
+        """The ``false_alarms`` and each class's ``recall`` on training rows left out of the fit.
+
+        Both are fractions. A model of format 1 has None.
+        """
+        if rates := self.settings.get("held_out"):
+            recall = dict(zip(self.classes, rates["recalls"], strict=True))
+            return {"false_alarms": rates["false_alarms"], "recall": recall}
+        return None
+
     def detect(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Classify each row. Columns are matched by name, and others are ignored.
 
@@ -109,14 +129,39 @@ class Detector:
             Positive for a flagged row, and higher for one more like an attack. They are not
             probabilities. A row's score does not depend on the other rows.
         """
-        codes = read_codes(features, self.columns, self.symbols, self.encoder.logs)
+        winners, scores, _ = self._decide(features)
+        return np.array(self.classes)[winners], scores
+
+    def explain(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return what :meth:`detect` does, and then the alarm that fired for each row.
+
+        That is "classifier" for a row like the attacks in training, "novelty" for one far from
+        all normal traffic, "both", or "" for a row that is not flagged.
+        """
+        winners, scores, alarms = self._decide(features)
+        return np.array(self.classes)[winners], scores, ALARMS[alarms]
+
+    def count_outside(self, features: pd.DataFrame, copies: np.ndarray | None = None) -> dict:
+        """Count, by column, the numbers outside the training range and the unknown symbols.
+
+        ``copies`` says how many rows each one stands for.
+        """
+        outside = {name: self.encoder.symbol_codes(features[name]) == 0 for name in self.symbols}
+        for name, (least, _, greatest) in self.ranges.items():
+            values = features[name].to_numpy(float, na_value=np.nan)
+            outside[name] = (values < least) | (values > greatest)
+        copies = np.ones(len(features), int) if copies is None else copies
+        return {name: int(copies[rows].sum()) for name, rows in outside.items()}
+
+    def _decide(self, features: pd.DataFrame) -> Decisions:
+        codes = self.encoder.codes(features)
         # A flood repeats one record many times over, and a run of copies needs one decision.
         fresh = np.ones(len(codes), bool)
         fresh[1:] = (codes[1:] != codes[:-1]).any(axis=1)
         codes, run = codes[fresh], np.cumsum(fresh) - 1
-        winners, scores = np.empty(len(codes), int), np.empty(len(codes))
+        winners, scores, alarms = (np.empty(len(codes), kind) for kind in (int, float, int))
         for start in range(0, len(codes), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
             points = self.encoder.points(codes[rows])
-            winners[rows], scores[rows] = self.rule.decide(points, self.expansions)
-        return np.array(self.classes)[winners[run]], scores[run]
+            winners[rows], scores[rows], alarms[rows] = self.rule.decide(points, self.expansions)
+        return winners[run], scores[run], alarms[run]

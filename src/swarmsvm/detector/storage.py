@@ -16,16 +16,19 @@ from swarmsvm.detector.model import Cascade, Detector, LeastCost
 from swarmsvm.engine.expansion import Expansion
 from swarmsvm.files.writing import replacing
 
-FORMAT, FORMAT_VERSION = "swarmsvm model", 1
+FORMAT, FORMAT_VERSION = "swarmsvm model", 2
 MAX_BYTES = 2**30
 RULES = {"cascade": Cascade, "least_cost": LeastCost}
 
 
-def save_model(path: str | os.PathLike, detector: Detector, reading: dict) -> None:
+def save_model(path: str | os.PathLike, detector: Detector, reading: dict | None = None) -> None:
     """Write a detector to ``path``. A file already there is replaced whole or not at all.
 
     ``reading`` is any JSON-able record of how the training file was read.
     """
+    for name in (*detector.columns, *detector.classes):
+        if not isinstance(name, str | int | float):
+            raise ValueError(f"only columns and classes named by text or numbers save: {name!r}")
     arrays: dict[str, Any] = {}
 
     def describe(part: Any, prefix: str) -> dict:
@@ -41,8 +44,9 @@ def save_model(path: str | os.PathLike, detector: Detector, reading: dict) -> No
         "package": version("swarmsvm"),
         "classes": detector.classes,
         "settings": detector.settings,
-        "reading": reading,
+        "reading": reading or {},
         # Pairs, because JSON would turn a column named 0 into "0" as a key.
+        "ranges": [*detector.ranges.items()],
         "encoder": describe(detector.encoder, "encoder") | {"symbols": [*detector.symbols.items()]},
         "rule_kind": next(kind for kind, rule in RULES.items() if isinstance(detector.rule, rule)),
         "rule": describe(detector.rule, "rule"),
@@ -94,13 +98,16 @@ def _assemble(header: dict, arrays: dict[str, np.ndarray]) -> Detector:
         own = {key.split(".")[1]: a for key, a in arrays.items() if key.startswith(f"{prefix}.")}
         return kind(**fields, **own)
 
-    symbols = dict(header["encoder"]["symbols"])
+    encoder = header["encoder"] | {"symbols": dict(header["encoder"]["symbols"])}
+    if header["version"] == 1:
+        encoder["ignore_case"], header["ranges"] = False, []
     detector = Detector(
-        build(Encoder, "encoder", header["encoder"] | {"symbols": symbols}),
+        build(Encoder, "encoder", encoder),
         [build(Expansion, str(i), fields) for i, fields in enumerate(header["expansions"])],
         build(RULES[header["rule_kind"]], "rule", header["rule"]),
         list(header["classes"]),
         dict(header["settings"]),
+        dict(header["ranges"]),
     )
     _require(all(np.isfinite(a).all() for a in arrays.values()), "an array is not finite")
     _check_parts(detector)

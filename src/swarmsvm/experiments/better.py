@@ -10,8 +10,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 
 from swarmsvm.data import CATEGORIES, FEATURES, LIU_TRAIN_COUNTS, Sample
 from swarmsvm.detector import fit_detector
-from swarmsvm.detector.better import Recipe, merge_duplicates, row_shares
-from swarmsvm.detector.problem import pose
+from swarmsvm.detector.default_recipe import Recipe, merge_duplicates, row_shares
+from swarmsvm.detector.training_set import code_labels
 from swarmsvm.metrics import COST_MATRIX, average_cost, confusion, detection_rates, recalls
 
 EVERY_IDEA = Recipe(True, True, True, True, True, True, budget=0.01)
@@ -23,10 +23,10 @@ CANDIDATES = {
     "linear search box": replace(EVERY_IDEA, log_box=False),
     "no class weights": replace(EVERY_IDEA, class_weights=False),
     "no novelty stage": replace(EVERY_IDEA, novelty=False),
-    "no budget": replace(EVERY_IDEA, budget=0),
+    "no budget": replace(EVERY_IDEA, budget=None),
     "budget 0.5%": replace(EVERY_IDEA, budget=0.005),
     "budget 1.5%": replace(EVERY_IDEA, budget=0.015),
-    "none of the ideas": Recipe(False, False, False, False, False, False, budget=0),
+    "none of the ideas": Recipe(False, False, False, False, False, False, budget=None),
 }
 FALSE_ALARM_LIMIT = 0.02
 MODELS = ("better detector", "random forest", "gradient boosting")
@@ -65,9 +65,9 @@ def rehearsal(train: pd.DataFrame, draw: int, large: bool = False) -> Sample:
 def rehearse(sample: Sample, candidate: str, draw: int) -> list[dict]:
     """Fit a candidate on a :func:`rehearsal` and score it, every attack type counting the same."""
     train, held = sample
-    problem = pose(train[list(FEATURES)], train.category, train.label, "normal")
+    problem = code_labels(train[list(FEATURES)], train.category, train.label, "normal")
     predicted = CANDIDATES[candidate].fit(problem, draw, say=lambda _: None).detect(held)[0]
-    truth = pose(held, held.category, held.label, "normal")
+    truth = code_labels(held, held.category, held.label, "normal")
     places = pd.Index(CATEGORIES)
     paid = COST_MATRIX[places.get_indexer(held.category), places.get_indexer(predicted)]
     normal, flagged = truth.types == 0, predicted != "normal"
@@ -121,7 +121,7 @@ def benchmark(
 def _fit_trees(train: pd.DataFrame, model: str, seed: int) -> Callable[[pd.DataFrame], np.ndarray]:
     """Give a tree ensemble what the recipe has: its rows, class weights, encoding and costs."""
     distinct, copies = merge_duplicates(
-        pose(train[list(FEATURES)], train.category, train.label, "normal")
+        code_labels(train[list(FEATURES)], train.category, train.label, "normal")
     )
     encoder = EVERY_IDEA.fit_encoder(distinct.features, copies)
     trees = RandomForestClassifier(random_state=seed)

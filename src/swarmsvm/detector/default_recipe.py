@@ -1,41 +1,49 @@
 """The default recipe: an LSSVM tuned against attack types that it has not seen."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
-from scipy.stats import rankdata
 
-from swarmsvm.detector.encoder import Encoder, find_symbols, read_codes
+from swarmsvm.detector.encoder import Encoder, find_symbols, fit_min_max
+from swarmsvm.detector.held_out import (
+    alarms_allowed,
+    budget_thresholds,
+    fit_exact,
+    held_out_rates,
+    single_threshold,
+    stratified_folds,
+)
 from swarmsvm.detector.model import Detector, LeastCost
-from swarmsvm.detector.problem import Problem
+from swarmsvm.detector.training_set import TrainingSet
 from swarmsvm.engine.expansion import Expansion
 from swarmsvm.models.fixed_size import FixedSizeLSSVM, choose_centres
-from swarmsvm.models.kernels import distinct_rows, gaussian, rbf_kernel, squared_distances
-from swarmsvm.models.lssvm import factorise, leave_one_out, ridge, solve_lssvm
+from swarmsvm.models.kernels import distinct_rows, gaussian, squared_distances
+from swarmsvm.models.lssvm import factorise, ridge, solve_lssvm
 from swarmsvm.optimizers import minimize
 
 MAX_EXACT_ROWS = 2048
-NORMAL_CENTRES, ATTACK_CENTRES = 1024, 512
-NORMAL_TUNING_ROWS, ATTACK_TUNING_ROWS = 500, 300
-CALIBRATION_ROWS = 10_000
-MAX_INDICATORS = 384
+# Numbers of (normal, attack) rows: as centres, for tuning, and held out to set the thresholds.
+CENTRES, TUNING_ROWS, HELD_OUT_ROWS = (1024, 512), (500, 300), (10_000, 2000)
+MAX_INDICATORS = 384  # of all symbol columns together, so that rare symbols cost no memory
 EVALUATIONS = 40
-FOLDS = 5
 # c, and sigma as a multiple of the root-mean-square distance between two tuning rows.
 SEARCH_BOX = np.array([[1, 100], [0.2, 2]])
 # The share of normal rows that costs are quoted at, as in Liu et al.'s samples.
 NORMAL_SHARE = 0.75
+# A KDD feature that never varied is a rare sign, such as a root shell, and counts when it comes.
+CONSTANT_DEVIATION = 0.1
+SMALLEST_RADIUS = 1e-3  # well above the rounding error of a distance
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The ideas of the default recipe, each of which can be left out.
+    """The parts of the default recipe, each of which can be left out.
 
-    ``budget`` is the share of held-out normal rows that may be flagged. At 0 a row is flagged
-    only when an attack is more likely than not, and there is no novelty stage.
+    ``budget`` is the share of normal rows that may be flagged. With None, a row is flagged when
+    the outputs favour an attack, and there is no novelty alarm.
     """
 
     logs: bool = True
@@ -44,42 +52,42 @@ class Recipe:
     log_box: bool = True
     class_weights: bool = True
     novelty: bool = True
-    budget: float = 0.01
+    budget: float | None = 0.01
 
-    def fit(self, problem: Problem, seed: int, say: Callable[[str], None]) -> Detector:
+    def fit(self, training: TrainingSet, seed: int, say: Callable[[str], None]) -> Detector:
         """Merge duplicates, tune ``c`` and ``sigma``, fit every row and set the thresholds."""
         rng = np.random.default_rng(seed)
-        distinct, copies = merge_duplicates(problem)
-        weights = self.weigh(distinct.types, copies)
+        distinct, copies = merge_duplicates(training)
         encoder = self.fit_encoder(distinct.features, self.weigh(distinct.types))
         X = encoder.encode(distinct.features)
-        say(f"Tuning c and sigma; {len(X):,} of the {copies.sum():,} rows are distinct")
-        rows = deal(distinct.types, NORMAL_TUNING_ROWS, ATTACK_TUNING_ROWS, rng)
+        say(f"Tuning c and sigma; {len(X):,} of the {len(training.labels):,} rows are distinct")
+        rows = draw_evenly(distinct.types, TUNING_ROWS, rng)
         c, sigma = self.tune(X[rows], distinct.take(rows), seed)
         exact = len(X) <= MAX_EXACT_ROWS
         model = "exact" if exact else "fixed-size"
         say(f"Fitting the {model} LSSVM with c = {c:.3g} and sigma = {sigma:.3g}")
 
-        targets = np.eye(len(problem.classes))[distinct.labels]
-        checked = deal(distinct.types, CALIBRATION_ROWS, 0, rng)
+        targets = np.eye(len(training.classes))[distinct.labels]
+        weights = self.weigh(distinct.types, copies)
+        held = draw_held_out(distinct.labels, copies, rng)
         if exact:
             centres = np.arange(len(X))
-            factor = factorise(rbf_kernel(X, X, sigma**-2), ridge(c, weights))
-            coef, bias = solve_lssvm(factor, targets)
-            outputs = leave_one_out(factor, targets)[checked]
+            expansion, outputs = fit_exact(X, targets, ridge(c, weights), sigma, copies)
+            outputs = outputs[held]
         else:
             centres = spread_centres(X, distinct.types, rng)
             fitted = FixedSizeLSSVM(X[centres], c, sigma).fit(X, targets, weights)
-            coef, bias = fitted.coef_, fitted.intercept_
-            outputs = fitted.leave_one_out(X[checked], targets[checked], weights[checked])
-        normal_centres = centres[distinct.types[centres] == 0]
-        distances = nearest_other(X, checked, normal_centres)
-        ceiling = even_odds(distinct.types, weights / copies)
-        rule = self.calibrate(problem.costs, outputs, distances, len(normal_centres), ceiling)
-        settings = asdict(self) | {"model": model, "c": c, "sigma": sigma}
-        settings["rows_used"] = len(problem.labels)
-        expansion = Expansion(X[centres], coef, bias, sigma**-2)
-        return Detector(encoder, [expansion], rule, problem.classes, settings)
+            expansion = Expansion(X[centres], fitted.coef_, fitted.intercept_, sigma**-2)
+            outputs = fitted.leave_one_out(X[held], targets[held], (weights / copies)[held])
+        normal_centres, labels = centres[distinct.labels[centres] == 0], distinct.labels[held]
+        distances, normal = nearest_other(X, held, normal_centres), labels == 0
+        rule = self.calibrate(
+            training.costs, outputs[normal], distances[normal], len(normal_centres)
+        )
+        rates = held_out_rates(training.classes, labels, rule.judge(outputs, distances)[0])
+        settings = asdict(self) | {"model": model, "c": c, "sigma": sigma, "held_out": rates}
+        settings["rows_used"] = len(training.labels)
+        return Detector(encoder, [expansion], rule, training.classes, settings)
 
     def weigh(self, types: np.ndarray, copies: np.ndarray | int = 1) -> np.ndarray:
         """Weigh each row by its copies, and lift a rare type halfway to normal on a log scale."""
@@ -89,29 +97,28 @@ class Recipe:
 
     def fit_encoder(self, features: pd.DataFrame, weights: np.ndarray) -> Encoder:
         """Learn the symbols and the scale of each column."""
-        columns, symbols = features.columns.tolist(), find_symbols(features)
-        codes = read_codes(features, columns, symbols, self.logs)
-        low, span = codes.min(axis=0), np.ptp(codes, axis=0)
+        encoder = fit_min_max(features, find_symbols(features), self.logs)
+        low, high, indicators = encoder.low, encoder.high, 0
         if self.standardise:
+            codes = encoder.codes(features)
             mean = np.average(codes, axis=0, weights=weights)
             deviation = np.sqrt(np.average((codes - mean) ** 2, axis=0, weights=weights))
-            # The median leaves most entries zero. A column that never varied counts if it does.
-            low, span = np.median(codes, axis=0), np.where(span > 0, 4 * deviation, 0.4)
-        high, indicators = low + span, 0
-        if self.one_hot and symbols:
-            indicators = max(2, MAX_INDICATORS // len(symbols))
+            deviation[low == high] = CONSTANT_DEVIATION
+            low = np.median(codes, axis=0)  # it leaves most entries zero, which is faster
+            high = low + 4 * deviation
+        if self.one_hot and encoder.symbols:
+            indicators = max(2, MAX_INDICATORS // len(encoder.symbols))
             # Two different symbols then lie 1 apart, as do numbers four deviations apart.
-            high[[name in symbols for name in columns]] = np.sqrt(2)
-        return Encoder(columns, symbols, self.logs, low, high, indicators)
+            high[[name in encoder.symbols for name in encoder.columns]] = np.sqrt(2)
+        return replace(encoder, low=low, high=high, indicators=indicators)
 
-    def tune(self, X: np.ndarray, problem: Problem, seed: int) -> tuple[float, float]:
+    def tune(self, X: np.ndarray, training: TrainingSet, seed: int) -> tuple[float, float]:
         """Return the ``(c, sigma)`` that CMVO finds cheapest on seen and unseen attacks alike."""
-        labels, types, costs = problem.labels, problem.types, problem.costs
+        labels, types, costs = training.labels, training.types, training.costs
         squares, normals = squared_distances(X, X), np.flatnonzero(labels == 0)
         distances = nearest_other(X, np.arange(len(X)), normals)
         targets, weights = np.eye(len(costs))[labels], self.weigh(types)
         shares, groups = row_shares(types), held_out_groups(labels, types)
-        ceiling = even_odds(types, weights)
         box = SEARCH_BOX * [[1], [np.sqrt(squares.mean()) or 1]]
 
         def parameters(position: np.ndarray) -> list[float]:
@@ -121,7 +128,7 @@ class Recipe:
             c, sigma = parameters(position)
             factor = factorise(gaussian(squares, sigma**-2), ridge(c, weights))
             seen, unseen = held_out_outputs(factor, targets, groups)
-            rule = self.calibrate(costs, seen[normals], distances[normals], len(normals), ceiling)
+            rule = self.calibrate(costs, seen[normals], distances[normals], len(normals))
             paid = [costs[labels, rule.judge(outputs, distances)[0]] for outputs in (seen, unseen)]
             # Costs move in steps. The squared error tells apart the candidates on one step.
             return 100 * shares @ (np.mean(paid, axis=0) + ((seen - targets) ** 2).sum(axis=1))
@@ -131,57 +138,52 @@ class Recipe:
         return c, sigma
 
     def calibrate(
-        self,
-        costs: np.ndarray,
-        outputs: np.ndarray,
-        distances: np.ndarray,
-        n_normal: int,
-        ceiling: float,
+        self, costs: np.ndarray, outputs: np.ndarray, distances: np.ndarray, n_normal: int
     ) -> LeastCost:
-        """Set the thresholds so that, together, they flag the budget's share of these rows.
-
-        ``outputs`` and ``distances`` are those of normal rows, each held out in its turn. The
-        budget gives way where it would let pass rows whose estimate of attack is above ``ceiling``.
-        """
-        allowed = int(self.budget * len(outputs))
-        if not allowed:
+        """Set the alarms from held-out normal rows' outputs and distances to the normal centres."""
+        if self.budget is None:
             return LeastCost(costs)
-        evidence = np.array([1 - outputs[:, 0], distances][: 1 + self.novelty])
-        # Both stages cut at one rank: the lowest that flags no more rows than are allowed.
-        rank = np.sort(rankdata(evidence, "ordinal", axis=1).max(axis=0))[-allowed - 1]
-        cuts = np.sort(evidence, axis=1)[:, int(rank) - 1].tolist()
-        threshold = min(cuts[0], ceiling)
-        if not self.novelty:
-            return LeastCost(costs, threshold)
-        return LeastCost(costs, threshold, max(cuts[1], 1e-3), n_normal)
+        attack = 1 - outputs[:, 0]
+        if self.novelty and n_normal > 1 and alarms_allowed(len(attack), self.budget) >= 2:
+            threshold, radius = budget_thresholds(np.array([attack, distances]), self.budget)
+            return LeastCost(costs, threshold, max(radius, SMALLEST_RADIUS), n_normal)
+        return LeastCost(costs, single_threshold(attack, self.budget, even_odds=0.5))
 
 
-def even_odds(types: np.ndarray, lifts: np.ndarray) -> float:
-    """Return the output that means "as likely as not" once class weights have lifted the odds."""
-    lift = lifts[np.unique(types, return_index=True)[1][1:]].mean()
-    return float(lift / (1 + lift))
+def default_recipe(
+    training: TrainingSet, seed: int, say: Callable[[str], None], budget: float | None
+) -> Detector:
+    """Fit the whole recipe, with its own budget unless one is given."""
+    return Recipe(budget=budget or Recipe.budget).fit(training, seed, say)
 
 
-def merge_duplicates(problem: Problem) -> tuple[Problem, np.ndarray]:
+def merge_duplicates(training: TrainingSet) -> tuple[TrainingSet, np.ndarray]:
     """Return the distinct rows, normal ones first, and the number of copies of each."""
     # Eight bytes a row stand for it, so that a large table is never copied.
-    hashes = pd.util.hash_pandas_object(problem.features, index=False).to_numpy()
-    first, group = distinct_rows(np.column_stack([hashes, problem.types.astype(np.uint64)]))
-    order = np.argsort(problem.types[first], kind="stable")
-    return problem.take(first[order]), np.bincount(group)[order]
+    hashes = pd.util.hash_pandas_object(training.features, index=False).to_numpy()
+    first, group = distinct_rows(np.column_stack([hashes, training.types.astype(np.uint64)]))
+    order, copies = np.argsort(training.types[first], kind="stable"), np.bincount(group)
+    # A table joined to itself holds no more evidence, and each held-out row would have a twin.
+    return training.take(first[order]), copies[order] // np.gcd.reduce(copies)
 
 
-def deal(types: np.ndarray, normal: int, attack: int, rng: np.random.Generator) -> np.ndarray:
+def draw_evenly(types: np.ndarray, most: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """Draw at most so many normal and attack rows, the attacks from each type in turn."""
     shuffled = rng.permutation(len(types))
     turn = pd.Series(shuffled).groupby(types[shuffled]).cumcount()
-    dealt = shuffled[np.argsort(turn.to_numpy(), kind="stable")]
-    return np.sort(np.r_[dealt[types[dealt] == 0][:normal], dealt[types[dealt] > 0][:attack]])
+    rows = shuffled[np.argsort(turn.to_numpy(), kind="stable")]
+    return np.sort(np.r_[rows[types[rows] == 0][: most[0]], rows[types[rows] > 0][: most[1]]])
+
+
+def draw_held_out(labels: np.ndarray, copies: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw the distinct rows to hold out, in proportion to their copies, as traffic brings them."""
+    rows = np.repeat(np.arange(len(labels)), copies)
+    return rows[draw_evenly(labels[rows], HELD_OUT_ROWS, rng)]
 
 
 def spread_centres(X: np.ndarray, types: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Choose centres that cover normal traffic first, and then each attack type."""
-    quotas = np.bincount(types[deal(types, NORMAL_CENTRES, ATTACK_CENTRES, rng)])
+    quotas = np.bincount(types[draw_evenly(types, CENTRES, rng)])
     centres = []
     for kind in np.flatnonzero(quotas):
         rows = np.flatnonzero(types == kind)
@@ -204,13 +206,10 @@ def row_shares(types: np.ndarray) -> np.ndarray:
 
 
 def held_out_groups(labels: np.ndarray, types: np.ndarray) -> list[np.ndarray]:
-    """Return the rows of each attack type or, if the types are just the classes, of each fold.
-
-    The rows are sorted by class, so taking every fifth gives stratified folds.
-    """
+    """Return the rows of each attack type or, if the types are just the classes, of each fold."""
     if len(np.unique(types)) > len(np.unique(labels)):
         return [np.flatnonzero(types == kind) for kind in np.unique(types)[1:]]
-    return [np.arange(fold, len(labels), FOLDS) for fold in range(FOLDS)]
+    return stratified_folds(labels)
 
 
 def held_out_outputs(

@@ -2,24 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from swarmsvm.detector import better, fit_detector
-from swarmsvm.detector.better import Recipe, held_out_groups, held_out_outputs, merge_duplicates
-from swarmsvm.detector.problem import pose
-from swarmsvm.models import LSSVC
-from swarmsvm.models.kernels import rbf_kernel
-from swarmsvm.models.lssvm import factorise
-
-
-def test_held_out_outputs_equal_refitting():
-    X = np.random.default_rng(0).normal(size=(40, 2))
-    y, group = np.sign(X[:, 0]), np.arange(30, 40)
-    factor = factorise(rbf_kernel(X, X, 1.0), 0.1)
-    singly, grouped = held_out_outputs(factor, y[:, None], [group])
-    np.testing.assert_allclose(
-        grouped[30:, 0], LSSVC(c=5).fit(X[:30], y[:30]).decision_function(X[30:])
-    )
-    first = LSSVC(c=5).fit(X[1:], y[1:]).decision_function(X[:1])
-    np.testing.assert_allclose([singly[0], grouped[0]], [first, first])
+from swarmsvm.detector import default_recipe, fit_detector
+from swarmsvm.detector.default_recipe import Recipe, held_out_groups, merge_duplicates
+from swarmsvm.detector.training_set import code_labels
 
 
 def test_groups_are_attack_types_or_else_stratified_folds():
@@ -31,7 +16,9 @@ def test_groups_are_attack_types_or_else_stratified_folds():
 
 def test_duplicates_merge_only_within_a_label():
     table = pd.DataFrame({"v": [7, 7, 7, 8, 7], "s": list("aaaab")})
-    distinct, copies = merge_duplicates(pose(table, ["x", "ok", "ok", "ok", "ok"], None, "ok"))
+    distinct, copies = merge_duplicates(
+        code_labels(table, ["x", "ok", "ok", "ok", "ok"], None, "ok")
+    )
     assert distinct.features.index.tolist() == [1, 3, 4, 0]
     assert copies.tolist() == [2, 1, 1, 1]
 
@@ -41,13 +28,13 @@ def test_the_stages_share_the_budget(novelty):
     rng = np.random.default_rng(0)
     attack, distances = rng.random(1000) / 3, rng.random(1000)
     outputs = np.column_stack([1 - attack, attack])
-    rule = Recipe(novelty=novelty, budget=0.02).calibrate(1 - np.eye(2), outputs, distances, 1, 0.5)
-    assert rule.judge(outputs, distances)[0].sum() in (19, 20)
+    rule = Recipe(novelty=novelty, budget=0.02).calibrate(1 - np.eye(2), outputs, distances, 2)
+    assert rule.judge(outputs, distances)[0].sum() in ((17, 18) if novelty else (19,))
 
 
 @pytest.mark.parametrize(("n", "model"), [(1500, "exact"), (3000, "fixed-size")])
 def test_it_keeps_its_budget_and_flags_a_new_attack(flows, n, model, monkeypatch):
-    monkeypatch.setattr(better, "NORMAL_CENTRES", 200)
+    monkeypatch.setattr(default_recipe, "CENTRES", (200, 200))
     detector = fit_detector(*flows(n), normal="ok")
     assert detector.settings["model"] == model
     table, labels = flows(10_000, seed=1)
@@ -57,8 +44,16 @@ def test_it_keeps_its_budget_and_flags_a_new_attack(flows, n, model, monkeypatch
     assert (detector.detect(table[labels == "ok"].assign(drift=1e5))[0] != "ok").all()
 
 
-def test_mislabelled_normal_rows_do_not_blind_it(flows):
+def test_mislabelled_normal_rows_show_in_the_recall_and_a_larger_budget_cures_it(flows):
     table, labels = flows(600)
     noisy = np.where((labels == "flood") & (np.arange(600) % 8 == 0), "ok", labels)
-    predicted = fit_detector(table, noisy, normal="ok").detect(table)[0]
-    assert np.mean(predicted[labels == "flood"] == "flood") > 0.9
+    strict, loose = (fit_detector(table, noisy, normal="ok", false_alarms=b) for b in (0.01, 0.1))
+    assert strict.held_out["recall"]["flood"] < 0.5 < 0.9 < loose.held_out["recall"]["flood"]
+    assert np.mean(loose.detect(table)[0][labels == "flood"] == "flood") > 0.9
+
+
+def test_a_table_joined_to_itself_gives_the_same_detector(flows):
+    table, labels = flows(300)
+    once = fit_detector(table, labels, normal="ok")
+    twice = fit_detector(pd.concat([table, table]), np.tile(labels, 2), normal="ok")
+    assert np.array_equal(once.detect(table)[1], twice.detect(table)[1])

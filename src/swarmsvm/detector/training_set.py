@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from swarmsvm.data.schema import CATEGORIES
+from swarmsvm.data.schema import CATEGORIES, FEATURES
 from swarmsvm.metrics import COST_MATRIX
 
 MAX_CLASSES = 100
 
 
-class Problem(NamedTuple):
+class TrainingSet(NamedTuple):
     """Rows to learn from. In ``labels`` (places in ``classes``) and ``types``, 0 is normal.
 
     ``types`` numbers the attack types, which are the classes unless finer ones were named.
@@ -36,17 +36,27 @@ class Problem(NamedTuple):
         places = [CATEGORIES.index(name) for name in self.classes]
         return COST_MATRIX[np.ix_(places, places)].astype(float)
 
-    def take(self, rows: np.ndarray) -> "Problem":
-        """Return the problem on some of the rows."""
-        return Problem(self.features.iloc[rows], self.classes, self.labels[rows], self.types[rows])
+    def take(self, rows: np.ndarray) -> "TrainingSet":
+        """Return some of the rows."""
+        return TrainingSet(
+            self.features.iloc[rows], self.classes, self.labels[rows], self.types[rows]
+        )
 
 
-def pose(
+def kdd_features(features: pd.DataFrame) -> set[str]:
+    """Return the columns that are KDD's. Another table may share a few names, such as "count"."""
+    shared = set(FEATURES) & set(features.columns)
+    return shared if 2 * len(shared) > len(FEATURES) else set()
+
+
+def code_labels(
     features: pd.DataFrame, labels: ArrayLike, attack_types: ArrayLike | None, normal: Any
-) -> Problem:
+) -> TrainingSet:
     """Check the arguments of :func:`fit_detector` and code the labels."""
     if not isinstance(features, pd.DataFrame) or features.empty:
         raise ValueError("features must be a pandas DataFrame with at least one row and column")
+    if len(twice := features.columns[features.columns.duplicated()]):
+        raise ValueError(f"more than one column is named {twice[0]!r}; rename or drop one")
     codes, names = _factorise(labels, "labels", len(features))
     if not 2 <= len(names) <= MAX_CLASSES:
         raise ValueError(
@@ -59,10 +69,10 @@ def pose(
     classes = sorted(names, key=lambda name: (name != normal, known.index(name)))
     coded = np.array([classes.index(name) for name in names])[codes]
     if attack_types is None:
-        return Problem(features, classes, coded, coded)
+        return TrainingSet(features, classes, coded, coded)
     finer = _factorise(attack_types, "attack_types", len(features))[0] * (coded > 0)
     types = np.unique(coded * len(features) + finer, return_inverse=True)[1]
-    return Problem(features, classes, coded, types)
+    return TrainingSet(features, classes, coded, types)
 
 
 def _factorise(values: ArrayLike, what: str, n_rows: int) -> tuple[np.ndarray, list]:
