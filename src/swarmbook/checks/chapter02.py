@@ -74,3 +74,38 @@ def _off_the_plane(residuals: Function) -> None:
     expect(residuals(X, rows, 5), np.zeros(6), "with all d axes kept, every residual is 0")
     for k in (1, 3):
         expect(residuals(X, rows, k), _residuals(X, rows, k), f"wrong with {k} of 5 axes kept")
+
+
+def _alarms(
+    fit: np.ndarray, usual: np.ndarray, rows: np.ndarray, k: int, rate: float
+) -> np.ndarray:
+    return _residuals(fit, rows, k) > np.quantile(_residuals(fit, usual, k), 1 - rate)
+
+
+@exercise(
+    "2.7",
+    "alarms",
+    wrong=lambda fit, validation, rows, k, rate: _alarms(fit, rows, rows, k, rate),
+    message="threshold comes from validation",
+)
+def _residual_alarms(alarms: Function) -> None:
+    line = np.array([[0.0, 0.0], [2.0, 0.0], [4.0, 0.0]])
+    validation = np.column_stack([np.ones(5), np.arange(5.0)])
+    rows = np.array([[9.0, 0.5], [2.0, 2.0], [2.0, -3.5], [0.0, 5.0]])
+    got = alarms(line, validation, rows, 1, 0.25)
+    swapped = np.array_equal(got, [False, True, True, True])
+    require(not swapped, "the threshold is the 1 - rate quantile, not the rate quantile")
+    expect(
+        got,
+        [False, False, True, True],
+        "the threshold comes from validation: residuals of 0, 1, 4, 9 and 16 and a rate of 0.25 "
+        "put it at 9, so of 0.25, 4, 12.25 and 25 the last two are flagged",
+    )
+    parts = np.split(_table(5, 120, 5), 3)
+    for k, rate in [(1, 0.1), (3, 0.4)]:
+        want = _alarms(parts[0], parts[1], parts[2], k, rate)
+        expect(
+            alarms(*parts, k, rate),
+            want,
+            f"with {k} axes fitted on `fit`, {want.sum()} are flagged",
+        )
