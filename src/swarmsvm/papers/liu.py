@@ -110,6 +110,8 @@ class Reading:
 
 
 FIRST_READING = Reading()
+# Of the leak-free readings, Chapter 7 finds this one nearest to Table 3. It was chosen for that.
+CLOSEST_READING = Reading(mutation="chromosome", speed_limit="loose")
 
 
 @dataclass(frozen=True)
