@@ -40,6 +40,7 @@ def test_wangs_claims_point_the_right_way():
     table = pd.DataFrame({"mean_detected": skill}).rename_axis("model")
     runs = jittered(table, ["mean_detected"], 0.01)
     timings = jittered(published("wang_table1"), ["fit_seconds"], 1)
+    timings.loc[timings["model"] == "IPSO-SVM", "fit_seconds"] *= 2
     judged = claims.wang_verdicts(runs, runs, timings)
     assert list(judged["verdict"]) == ["real, but smaller", "reversed"] + ["confirmed"] * 3
     assert list(judged["mean"][:4]) == pytest.approx([1, -1, 10, 5], abs=0.005)

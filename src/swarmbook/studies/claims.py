@@ -97,7 +97,8 @@ def _beside(judged: pd.DataFrame, closest: list[Claim]) -> pd.DataFrame:
 def verdict_figure(papers: Mapping[str, pd.DataFrame], conclusive: bool) -> Figure:
     """Draw each claim on a scale of its own, with zero in the middle. Verdicts need a full run."""
     figure = plt.figure(figsize=(WIDTH, 7.2))
-    parts = figure.subfigures(len(papers), height_ratios=[len(p) + 0.6 for p in papers.values()])
+    heights = [len(judged) + 0.6 for judged in papers.values()]
+    parts = figure.subfigures(len(papers), squeeze=False, height_ratios=heights)[:, 0]
     for part, (paper, judged) in zip(parts, papers.items(), strict=True):
         part.suptitle(paper, x=0.01, ha="left", weight="bold")
         for ax, (claim, row) in zip(part.subplots(len(judged)), judged.iterrows(), strict=True):
