@@ -37,12 +37,13 @@ def test_detect_streams_the_library_s_answers_in_order_without_labels(run, model
     monkeypatch.setattr(text, "BLOCK", 20_000)
     monkeypatch.setattr(text, "PIECE", 1000)
     monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
-    TEST[list(FEATURES[::-1])].to_csv("test.csv")
+    monkeypatch.setattr("swarmsvm.cli.detect.ROWS_A_WRITE", 25)
+    TEST[list(FEATURES[::-1])].to_csv("test.csv", index=False)  # with its repeated lines
     result = run("detect", model, "test.csv")
     table = pd.read_csv(io.StringIO(result.out))
-    predictions, scores = load_model(model)[0].detect(TEST)
-    assert list(table) == ["row", "prediction", "score"]
+    predictions, scores, alarms = load_model(model)[0].explain(TEST)
+    assert table["alarm"].fillna("").tolist() == alarms.tolist()
+    assert list(table) == ["row", "prediction", "score", "alarm"]
     assert table["row"].tolist() == list(range(1, 301))
     assert table["prediction"].tolist() == predictions.tolist()
     np.testing.assert_allclose(table["score"], scores, rtol=1e-5)
@@ -90,7 +91,7 @@ def test_a_late_fault_leaves_the_earlier_output_as_it_was(run, model, monkeypatc
     monkeypatch.setattr(text, "BLOCK", 20_000)
     monkeypatch.setattr(text, "PIECE", 1000)
     monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
+    monkeypatch.setattr("swarmsvm.cli.detect.ROWS_A_WRITE", 25)
     with open(save(TEST, "test.csv"), "a", encoding="utf-8") as file:
         file.write("0,tcp\n")
     Path("out.csv").write_bytes(b"earlier")

@@ -119,7 +119,7 @@ def test_evaluate_counts_a_new_label_as_an_attack(run, flows):
         (" Label", ["BENIGN", ""], "line 3, column 4 (Label): the label is missing"),
         (" Label", ["ok", "bad"], "--normal (found: 'ok', 'bad')"),
         (" Rate", ["1", "2", "fast"], "line 4, column 1 (Rate): 'fast' is not a number"),
-        (" Rate", ["1,234,567"], "'1,234,567' is not a number"),
+        (" Rate", ["5%"], "'5%' is not a number"),
     ],
 )
 def test_a_fault_is_named(run, flows, column, cells, message):

@@ -51,6 +51,7 @@ FORMS = {
     "zip from a Mac": zipped("a.csv", "__MACOSX/._a.csv"),
     "semicolons": written(sep=";"),
     "decimal commas": written(sep=";", decimal=",", header=True),
+    "thousands": written(TABLE.assign(dst_bytes=TABLE["dst_bytes"].map("{:,.0f}".format))),
     "tabs": written(sep="\t"),
     "CRLF": written(lineterminator="\r\n"),
     "CR": written(lineterminator="\r"),
@@ -106,7 +107,6 @@ def test_blocks_duplicates_and_a_repeated_header_keep_rows_in_order(read, monkey
     monkeypatch.setattr(text, "BLOCK", 9000)
     monkeypatch.setattr(text, "PIECE", 1000)
     monkeypatch.setattr("swarmsvm.files.table.LOOK_AHEAD", 9)
-    monkeypatch.setattr("swarmsvm.files.table.CHUNK_ROWS", 25)
     order = [*range(80), 5, 5, 5, 79, 0]
     records = read(HEADED + written(TABLE.iloc[order], header=True))
     expected = RECORDS.iloc[[*range(80), *order]].reset_index(drop=True)
@@ -143,7 +143,7 @@ FAULTS = {
         "?,tcp,http,SF" + ",?" * 37 + ",normal\n" + CLEAN
     ),
     r"line 1, column 7 \(land\): 'False' is not": written(TABLE.assign(land=False)),
-    r"line 9, column 5 \(src_bytes\): '1,200' is not a number": edited(9, 5, '"1,200"'),
+    r"line 9, column 5 \(src_bytes\): '1,20' is not a number": edited(9, 5, '"1,20"'),
     r"line 9, column 6 \(dst_bytes\): the value is missing": edited(9, 6, ""),
     r"line 8, column 6 \(dst_bytes\): the value is missing or infinite": edited(8, 6, "inf"),
     r"line 9, column 3 \(service\): the value is missing": edited(9, 3, ""),

@@ -66,6 +66,16 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _share(text: str) -> float:
+    try:
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        share = 0
+    if not 0 < share < 0.5:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share below half, like 0.05 or 5%")
+    return share
+
+
 def _examples(lines: list[str]) -> str:
     return "example:\n" + "\n".join(f"  swarmsvm {line}" for line in lines)
 
@@ -110,6 +120,12 @@ def build_parser() -> argparse.ArgumentParser:
         default="better",
         help="the book's detector (default), or one of the papers' systems",
     )
+    add(
+        "--false-alarms",
+        type=_share,
+        metavar="SHARE",
+        help="the normal rows that may be flagged, like 0.05 or 5%% (default for better: 1%%)",
+    )
     add("--seed", type=_seed, default=0, metavar="N", help="the random seed (default: 0)")
     add("--label", metavar="COLUMN", help="the label column, by name or, with no header, number")
     add("--normal", metavar="VALUE", help="the label of normal rows (default: normal)")
@@ -117,16 +133,21 @@ def build_parser() -> argparse.ArgumentParser:
     add("--drop", **many, help="leave a column out; can be repeated")
     add("--keep", **many, help="use a column that looks like a label or an identifier; likewise")
     add("--encoding", default="utf-8", metavar="NAME", help="the text encoding (default: utf-8)")
+    mark: dict = {"choices": [".", ","], "metavar": "MARK"}
+    mark["help"] = "the decimal mark, . or , for a file whose numbers do not show it"
+    add("--decimal", **mark)
 
-    detect = command("detect", "write row, prediction and score for each row of a file, as CSV")
+    detect = command("detect", "write a prediction, a score and the alarm for each row, as CSV")
     evaluate = command("evaluate", "score a detector on a labelled file")
     for add in (detect.add_argument, evaluate.add_argument):
         add("model", type=Path, metavar="MODEL", help="a file written by train")
         add("file", type=Path, metavar="FILE", help="a table with the training file's columns")
         add("--encoding", metavar="NAME", help="the text encoding (default: as in training)")
+        add("--decimal", **mark)
     add = detect.add_argument
     add("-o", "--output", type=Path, metavar="OUT", help="the file (default: standard output)")
     add = evaluate.add_argument
+    add("--label", metavar="COLUMN", help="the label column (default: as in training)")
     add("--json", action="store_true", dest="as_json", help="print one JSON object")
     add("--figure", type=Path, metavar="IMAGE", help="draw the confusion matrix (png, pdf, svg)")
     return parser

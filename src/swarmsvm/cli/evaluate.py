@@ -8,79 +8,63 @@ import numpy as np
 import pandas as pd
 
 from swarmsvm import metrics
-from swarmsvm.cli.output import print_notes
-from swarmsvm.cli.reading import model_chunks, open_model
+from swarmsvm.cli.reading import Scan
 from swarmsvm.data.schema import CATEGORIES, FEATURES
-from swarmsvm.files.records import (
-    ANOMALY,
-    categories_of,
-    find_kdd_label,
-    kdd_labels,
-    label_key,
-    own_labels,
-)
-from swarmsvm.files.table import Table, join, respell
+from swarmsvm.files.labels import comparable, find_kdd_label
+from swarmsvm.files.table import Block, join
 from swarmsvm.files.writing import check_output, replacing
 
 RATES = ("accuracy", "false_alarm_rate", "false_negative_rate", "category_accuracy", "average_cost")
 
 
 def evaluate(
-    model: Path, file: Path, as_json: bool, figure: Path | None, encoding: str | None
+    model: Path,
+    file: Path,
+    as_json: bool,
+    figure: Path | None,
+    label: str | None,
+    encoding: str | None,
+    decimal: str | None,
 ) -> None:
     """Print the detection rates, the cost, each class's recall and the confusion matrix."""
     if figure:
         _check_figure(figure, model, file)
-    detector, reading = open_model(model, encoding)
-    table = reading.open(file, detector.columns)
-    label = table.find(reading.label) if reading.label else None
-    if label is None and (reading.label is None or set(FEATURES) <= set(table.names)):
-        label = find_kdd_label(table)
-    if label is None:
-        wanted = f"column {reading.label!r} of labels" if reading.label else "labels"
-        raise ValueError(f"{file} has no {wanted} to score against: use swarmsvm detect")
-    pairs = join(
-        pd.DataFrame({"true": chunk[label], "said": pd.Categorical(detector.detect(chunk)[0])})
-        for chunk in model_chunks(table, detector, reading, label)
+    scan = Scan(model, file, encoding, decimal)
+    label = scan.table.require(label, "for --label") if label else _label_column(scan)
+    if label in map(scan.table.find, scan.columns):
+        raise ValueError(f"column {label!r} is one of the model's features, not its labels")
+
+    def predict(block: Block) -> Block:
+        predicted = pd.Categorical(scan.detector.detect(block.distinct)[0])
+        predicted = predicted.rename_categories(str)
+        return Block(pd.DataFrame({"true": block.distinct[label], "said": predicted}), block.rows)
+
+    pairs, rows = join(map(predict, scan.blocks(label)))
+    own = scan.reading.own_labels
+    true, said, classes = comparable(
+        scan.table, pairs["true"].rename(label), pairs["said"], scan.classes, own
     )
-    compare = _compare_own if reading.own_labels else _compare_kdd
-    report = _report(*compare(table, pairs["true"].rename(label), pairs["said"], detector.classes))
-    print_notes(table)
+    true, said = true.take(rows), said.take(rows)
+    if own:
+        scan.notes.count_new_labels(true, scan.classes)
+    scan.notes.show()
+    report = _report(true, said, classes)
     if figure:
         _draw(report, figure)
     print(json.dumps(report, indent=2) if as_json else _as_text(report))
 
 
-def _compare_kdd(
-    table: Table, labels: pd.Series, said: pd.Series, classes: list[str]
-) -> tuple[pd.Series, pd.Series, list[str]]:
-    true = categories_of(kdd_labels(table, labels))
-    if {*classes, *true.cat.categories} <= set(CATEGORIES):
-        return true, said, list(CATEGORIES)
-
-    # The model or the file knows only normal and anomaly, so that is all that can be compared.
-    def coarse(name: str) -> str:
-        return name if name == "normal" else ANOMALY
-
-    return respell(true, coarse), respell(said, coarse), ["normal", ANOMALY]
-
-
-def _compare_own(
-    table: Table, labels: pd.Series, said: pd.Series, classes: list[str]
-) -> tuple[pd.Series, pd.Series, list[str]]:
-    true = own_labels(table, labels, [*classes, *labels.cat.categories])
-    unseen = [name for name in true.cat.categories if name not in classes]
-    if len(unseen) == len(true.cat.categories):
-        problem = f"unknown label {true.iloc[0]!r}, and no row has one of the model's: {classes}"
-        raise table.error(true.index[0], labels.name, problem)
-    if classes[0] not in true.cat.categories:
-        for name in (name for name in unseen if label_key(name) in ("normal", "benign")):
-            problem = f"normal rows are labelled {name!r} here, but {classes[0]!r} in training"
-            raise table.error((true == name).idxmax(), labels.name, problem)
-    for name in unseen:
-        note = f"rows labelled {name!r}, which is new to the model, counted as attacks"
-        table.notes[note] = int((true == name).sum())
-    return true, said, [*classes, *unseen]
+def _label_column(scan: Scan) -> str:
+    table, named = scan.table, scan.reading.label
+    found = table.find(named) if named else None
+    if not found and (not named or set(FEATURES) <= set(table.names)):
+        found = find_kdd_label(table, [table.find(name) for name in scan.columns])
+    if not found:
+        wanted = f"column {named!r} of labels" if named else "labels"
+        raise ValueError(
+            f"{table.path} has no {wanted} to score against: give --label, or use swarmsvm detect"
+        )
+    return found
 
 
 def _report(true: pd.Series, said: pd.Series, classes: list[str]) -> dict:

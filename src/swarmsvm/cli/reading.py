@@ -1,116 +1,155 @@
 """What a model remembers of its training file, and how later files are read to match."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from tqdm import tqdm
 
-from swarmsvm.cli.output import with_progress
+from swarmsvm.cli.notes import Notes
+from swarmsvm.data.schema import FEATURES
 from swarmsvm.detector import Detector, load_model
+from swarmsvm.files.labels import are_kdd_classes
 from swarmsvm.files.records import kdd_blocks, name_kdd_columns
-from swarmsvm.files.table import Table, every_row
+from swarmsvm.files.table import Block, Table
+
+_FORMAT_1_KEYS = {"encoding", "label", "own_labels", "fills", "width"}
 
 
 @dataclass
 class Reading:
-    """The options that a training file was read with. The defaults are for KDD records.
+    """The options that a training file was read with.
 
     Attributes
     ----------
+    kdd_records : bool
+        Whether files must hold KDD's features, with no value missing. Otherwise, any table.
     label : str or None
-        The label column of any other table.
+        The label column, if it was named.
     own_labels : bool
         Whether labels are taken as they are written, and not as KDD's attack names.
     fills : dict
-        For each number column of another table, the least, median and greatest finite value in
-        training. They stand in for -Infinity, a missing value and Infinity.
+        For each number column, the least, median and greatest finite value in training. They
+        stand in for -Infinity, a missing value and Infinity.
     width : int or None
-        The number of columns of another table, if it had no header to match them by.
+        The number of columns, if they had no names to match them by.
+    headed, indexed : bool or None
+        Whether the file had a header, and a saved index, if that is known.
+    decimals : dict
+        The decimal mark that the user gave, under the file's delimiter.
     """
 
+    kdd_records: bool
     encoding: str = "utf-8"
     label: str | None = None
     own_labels: bool = False
     fills: dict[str, list[float]] = field(default_factory=dict)
     width: int | None = None
+    headed: bool | None = None
+    indexed: bool | None = None
+    decimals: dict[str, str] = field(default_factory=dict)
 
-    def open(self, path: Path, features: Sequence[str]) -> Table:
+    def open(self, path: Path, features: Sequence[str], decimal: str | None) -> Table:
         """Open a file, giving KDD's features their usual names if it has them."""
-        table = Table(path, self.encoding)
+        table = Table(path, self.encoding, decimal, self.headed)
+        table.usual_decimal = self.decimals.get(table.layout.delimiter)
+        if self.width and table.unnamed == table.names:
+            self._number_columns(table, self.width)
+            return table
         try:
             name_kdd_columns(table)
         except ValueError:
-            if self.label is None and not set(features) <= set(table.names):
+            if self.kdd_records and not all(map(table.find, features)):
                 raise
-        if self.width and table.unnamed == table.names:
-            self._number_columns(table, self.width)
         return table
 
     def _number_columns(self, table: Table, width: int) -> None:
         """Give nameless columns the numbers that they had in training, with or without labels."""
-        if len(table.names) == width - 1:
-            table.names = [str(j) for j in range(1, width + 1) if str(j) != self.label]
-        elif len(table.names) != width:
+        index = ["index"] if table.layout.has_index and self.indexed is False else []
+        numbers = [str(j) for j in range(1, width + 1)]
+        if len(table.names) == len(index) + width - 1:
+            numbers = [name for name in numbers if name != self.label]
+        if len(table.names) != len(index) + len(numbers):
             raise ValueError(
                 f"{table.path} has {len(table.names)} columns and no header to match them by. It "
                 f"needs the training file's {width}, or those without the label"
             )
+        table.names = index + numbers
 
-    def chunks(
+    def blocks(
         self, table: Table, features: list[str], symbols: list[str], label: str | None
-    ) -> Iterator[pd.DataFrame]:
-        """Yield the features and, if one is named, the label column."""
-        if self.label is None:
-            return with_progress(table, every_row(kdd_blocks(table, features, label)))
-        numbers = [name for name in features if name not in symbols]
-        return with_progress(table, table.chunks(numbers, [*symbols, label] if label else symbols))
+    ) -> Iterator[Block]:
+        """Yield the features and any label column, counting rows if there is a terminal."""
+        if self.kdd_records and set(features) <= set(FEATURES):
+            blocks = kdd_blocks(table, features, label)
+        else:
+            numbers = [name for name in features if name not in symbols]
+            blocks = table.blocks(numbers, [*symbols, label] if label else symbols)
+        with tqdm(
+            desc=table.path.name, unit=" rows", unit_scale=True, disable=None, leave=False
+        ) as bar:
+            for block in blocks:
+                yield block
+                bar.update(len(block.rows))
 
-    def repair(self, table: Table, rows: pd.DataFrame) -> None:
-        """Fill in missing and infinite numbers. Count them, and any negative ones."""
-        for name in rows.select_dtypes(float):
-            values = rows[name].to_numpy()
-            if not (finite := np.isfinite(values)).all():
+    def fill(self, block: Block, notes: Notes) -> None:
+        """Fill in missing and infinite numbers."""
+        notes.count_numbers(block)
+        for name, column in block.distinct.select_dtypes(float).items():
+            if not (finite := np.isfinite(column.to_numpy())).all():
+                if name not in self.fills:
+                    problem = f"{name!r} is missing or infinite, and the model has no value for it"
+                    raise ValueError(
+                        f"{notes.table.path}, line {column.index[finite.argmin()]}: {problem}"
+                    )
                 low, middle, high = self.fills[name]
-                missing = int(np.isnan(values).sum())
-                table.notes[f"missing values in {name!r} set to the training median"] += missing
-                infinite = int((~finite).sum()) - missing
-                table.notes[f"infinite values in {name!r} set to the training extreme"] += infinite
-                rows[name] = np.nan_to_num(values, nan=middle, posinf=high, neginf=low)
-            negative = int(np.count_nonzero((values < 0) & finite))
-            table.notes[f"negative values in {name!r} kept as they are"] += negative
+                block.distinct[name] = np.nan_to_num(column, nan=middle, posinf=high, neginf=low)
 
 
-def require_column(table: Table, name: str, purpose: str) -> str:
-    """Return the file's spelling of a column's name, or say that it is not there."""
-    if (own := table.find(name)) is None:
-        listed = ", ".join(table.names[:100])
-        raise ValueError(f"{table.path} has no column {name!r} {purpose}. Its columns: {listed}")
-    return own
+class Scan:
+    """A model, and a file opened to match it."""
+
+    def __init__(self, model: Path, file: Path, encoding: str | None, decimal: str | None) -> None:
+        self.detector, saved = load_model(model)
+        if _FORMAT_1_KEYS <= saved.keys() <= {option.name for option in fields(Reading)}:
+            saved.setdefault("kdd_records", saved["label"] is None)  # Format 1 left it unsaid.
+            self.reading = Reading(**saved)
+            self.columns = {name: name for name in self.detector.columns}
+        else:
+            self.reading, self.columns = _python_reading(self.detector)
+        self.reading.encoding = encoding or self.reading.encoding
+        self.classes = [str(name) for name in self.detector.classes]
+        self.table = self.reading.open(file, list(self.columns), decimal)
+        self.notes = Notes(self.table)
+
+    def blocks(self, label: str | None = None) -> Iterator[Block]:
+        """Yield the file's records with the detector's columns, ready for it."""
+        names = {self.table.require(own, "for the model"): to for own, to in self.columns.items()}
+        symbols = [own for own, name in names.items() if name in self.detector.symbols]
+        for distinct, rows in self.reading.blocks(self.table, list(names), symbols, label):
+            block = Block(distinct.rename(columns=names), rows)
+            self.reading.fill(block, self.notes)
+            self.notes.count_outside(block, self.detector)
+            yield block
 
 
-def open_model(path: Path, encoding: str | None) -> tuple[Detector, Reading]:
-    """Load a detector with its reading options, of which the encoding may be overridden."""
-    detector, options = load_model(path)
-    try:
-        reading = Reading(**options)
-    except TypeError:
-        raise ValueError(f"{path} was not written by swarmsvm train") from None
-    reading.encoding = encoding or reading.encoding
-    return detector, reading
-
-
-def model_chunks(
-    table: Table, detector: Detector, reading: Reading, label: str | None = None
-) -> Iterator[pd.DataFrame]:
-    """Yield a file's rows with the detector's columns, matched by name and ready for it."""
-    names = {require_column(table, name, "for the model"): name for name in detector.columns}
-    symbols = [own for own, name in names.items() if name in detector.symbols]
-    for chunk in reading.chunks(table, list(names), symbols, label):
-        chunk = chunk.rename(columns=names)
-        reading.repair(table, chunk)
-        for name, known in detector.symbols.items():
-            unseen = int((~chunk[name].isin(known)).sum())
-            table.notes[f"rows whose {name!r} was not seen in training"] += unseen
-        yield chunk
+def _python_reading(detector: Detector) -> tuple[Reading, dict]:
+    """Work out how to read files for a model saved from Python, and their names for its columns."""
+    columns, label = detector.columns, detector.settings.get("label")
+    fitted_on = [*columns, *detector.settings.get("constant_columns", [])]
+    is_kdd = set(fitted_on) <= set(FEATURES) or set(fitted_on) >= set(FEATURES)
+    reading = Reading(
+        kdd_records=set(fitted_on) == set(FEATURES),
+        label=None if label is None else str(label),
+        own_labels=not (is_kdd and are_kdd_classes(detector.classes)),
+        fills=detector.ranges,
+        indexed=False,
+    )
+    if not all(str(name).isdecimal() for name in fitted_on):
+        return reading, {str(name): name for name in columns}
+    # pandas numbers nameless columns from 0, and the commands from 1.
+    last = max(map(int, fitted_on))
+    place = int(str(label)) if str(label).isdecimal() else last + 1
+    reading.label, reading.width = str(place + 1), max(last, place) + 1
+    return reading, {str(int(name) + 1): name for name in columns}

@@ -2,95 +2,71 @@
 
 import csv
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice, takewhile
 from statistics import mode
 
-MAX_COLUMNS = 2_000
+from swarmsvm.files import arff
+from swarmsvm.files.numbers import MISSING, is_number
+
 BLANK = ' \t,;|"\xa0'  # A line of nothing but these is an empty row.
-MISSING = ("", "?", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
+SAMPLE_LINES = 100  # Enough for the records to outnumber any titles.
+LONG_COUNT = 10  # No record counts 0, 1, 2, ... this far by chance.
+LABEL_NAME = re.compile(r"(?i)labels?|class|category|target|outcome|y|attack_?(type|cat\w*)?")
 
 
 @dataclass(frozen=True)
 class Layout:
     """How a table is written."""
 
-    delimiter: str = ","
-    quote: str = '"'
-    decimal: str = "."
-    arff: bool = False
-    names: tuple[str, ...] = ()  # One for each column; empty where the file gives none.
+    delimiter: str
+    names: list[str]  # One for each column; empty where the file gives none.
+    start: int  # How many lines come before the records.
     header: str | None = None  # The header line as written.
-    start: int = 0  # How many lines come before the records.
+    numeric: list[bool] | None = None  # In ARFF, which columns are declared to hold numbers.
 
-    def cells(self, line: str, strict: bool = False) -> list[str]:
-        """Split one line into its cells."""
-        reader = csv.reader(
-            [line],
-            delimiter=self.delimiter,
-            quotechar=self.quote,
-            skipinitialspace=True,
-            strict=strict,
-        )
-        return next(reader)
+    @property
+    def has_index(self) -> bool:
+        """Whether the header begins with the empty cell that stands above a saved index."""
+        return self.header is not None and not split_line(self.header, self.delimiter)[0]
 
 
-def is_number(cell: str) -> bool:
-    """Say whether a cell is written as a finite number."""
-    return _NUMBER.fullmatch(cell.strip()) is not None
+def split_line(line: str, delimiter: str, strict: bool = False) -> list[str]:
+    """Split one line into its cells."""
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=strict))
 
 
-def find_layout(lines: list[str]) -> Layout:
+def find_layout(lines: list[str], headed: bool | None = None) -> Layout:
     """Find the delimiter, the header and the first record of a delimited or ARFF file.
+
+    ``headed`` says whether to expect a header, should the first line leave that in doubt.
 
     Examples
     --------
     >>> layout = find_layout(["Flows in May", "", "bytes; Label", "1,5;ok", "2;bad"])
-    >>> layout.delimiter, layout.decimal, layout.names, layout.start
-    (';', ',', ('bytes', 'Label'), 3)
+    >>> layout.delimiter, layout.names, layout.start
+    (';', ['bytes', 'Label'], 3)
     """
-    filled = list(islice((i for i, line in enumerate(lines) if line.strip(BLANK)), 100))
-    if not filled:
+    head = list(islice((i for i, line in enumerate(lines) if line.strip(BLANK)), SAMPLE_LINES))
+    if not head:
         raise ValueError("it holds no rows")
-    opening = next((line for line in lines if line.strip(BLANK) and line[0] != "%"), "")
-    is_arff = opening.lstrip().lower().startswith("@relation")
-    layout = _arff_layout(lines) if is_arff else _delimited_layout(lines, filled)
-    if len(layout.names) > MAX_COLUMNS:
-        raise ValueError(f"it has {len(layout.names):,} columns; the limit is {MAX_COLUMNS:,}")
-    return layout
+    if arff.is_arff(lines):
+        names, numeric, start = arff.read_header(lines)
+        return Layout(",", names, start, numeric=numeric)
 
-
-def _arff_layout(lines: list[str]) -> Layout:
-    head = list(takewhile(lambda line: line.strip().lower() != "@data", lines))
-    names = tuple(found[1].strip("'\"") for line in head if (found := _ATTRIBUTE.match(line)))
-    if len(head) == len(lines) or not names:
-        raise ValueError("it starts as ARFF but lacks @attribute or @data lines")
-    return Layout(quote="'", arff=True, names=names, start=len(head) + 1)
-
-
-def _delimited_layout(lines: list[str], head: list[int]) -> Layout:
-    def usual_width(layout: Layout) -> int:
-        # Last to first, so that on a tie a record outvotes a title.
-        return mode(len(layout.cells(lines[i])) for i in reversed(head))
-
+    # Last to first, so that on a tie a record outvotes a title.
+    widths = {d: mode(len(split_line(lines[i], d)) for i in reversed(head)) for d in "\t;|,"}
     # Commas count for half, since a file of semicolons may have a decimal comma in every cell.
-    layout = max(
-        map(Layout, "\t;|,"), key=lambda a: (usual_width(a) - 1) / (2 if a.delimiter == "," else 1)
-    )
-    width = usual_width(layout)
+    delimiter = max(widths, key=lambda d: (widths[d] - 1) / (2 if d == "," else 1))
+    width = widths[delimiter]
     if width == 1:
         raise ValueError("no columns were found: separate them by commas, semicolons or tabs")
-    if layout.delimiter != "," and _has_decimal_commas(lines[head[0] :], layout.delimiter):
-        layout = replace(layout, decimal=",")
 
-    rows = {i: [cell.strip() for cell in layout.cells(lines[i])] for i in head}
-    header = _header_line(rows, width)
+    rows = {i: [cell.strip() for cell in split_line(lines[i], delimiter)] for i in head}
+    header = _header_line(rows, width, headed)
     if header is None:
-        # A line with a number in it may be a damaged record, so it is never taken for a title.
-        starts = (i for i, row in rows.items() if any(map(is_number, row)) or _recurs(row, rows))
-        return replace(layout, names=("",) * width, start=next(starts, head[0]))
+        starts = (i for i, row in rows.items() if not _is_title(row, rows, width))
+        return Layout(delimiter, [""] * width, next(starts, head[0]))
 
     names = rows[header]
     records = [row for i, row in rows.items() if i > header]
@@ -100,37 +76,68 @@ def _delimited_layout(lines: list[str], head: list[int]) -> Layout:
         names = ["", *names] if row_names and any(row[-1] for row in records) else [*names, ""]
     if _counts_columns(names):
         names = [""] * len(names)
-    return replace(layout, names=tuple(names), header=lines[header], start=header + 1)
+    return Layout(delimiter, names, header + 1, lines[header])
 
 
-def _header_line(rows: dict[int, list[str]], width: int) -> int | None:
+def _header_line(rows: dict[int, list[str]], width: int, headed: bool | None) -> int | None:
     """Return the wordiest of the lines above the first record, if it names most columns."""
     numbers = {i: sum(map(is_number, row)) for i, row in rows.items()}
     few = max(1, max(numbers.values()) / 2)
-    above = list(takewhile(lambda i: numbers[i] < few and not _recurs(rows[i], rows), rows))
-    following = list(rows)[len(above) :]
-    if following and _counts_columns(rows[following[0]]):
-        return following[0]
-    words = {i: sum(map(bool, rows[i])) - numbers[i] for i in above}
-    best = max(words, key=words.__getitem__, default=None)
-    return best if best is not None and words[best] > width / 2 else None
+    above = list(takewhile(lambda i: numbers[i] < few and not _is_record(rows[i], rows), rows))
+    best = max(above, key=lambda i: len(_words(rows[i])), default=None)
+    if best is not None and sum(map(bool, rows[best])) - numbers[best] > width / 2:
+        return best
+    first = next(islice(rows, len(above), None), None)
+    if first is None or not _counts_columns(rows[first]):
+        return None
+    return first if _is_numbering(first, rows, headed) else None
 
 
-def _recurs(row: list[str], rows: dict[int, list[str]]) -> bool:
-    """Say whether most of a row's words stand in the same columns elsewhere, as a record's do."""
+def _words(row: list[str]) -> set[tuple[int, str]]:
+    return {(j, cell) for j, cell in enumerate(row) if cell not in MISSING and not is_number(cell)}
+
+
+def _is_record(row: list[str], rows: dict[int, list[str]]) -> bool:
+    """Say whether a row's words recur in their columns, or it has gaps where numbers belong."""
     others = {pair for other in rows.values() if other != row for pair in enumerate(other)}
-    words = {(j, cell) for j, cell in enumerate(row) if cell not in MISSING and not is_number(cell)}
-    return 2 * len(words & others) > len(words)
+    words = _words(row)
+    # The empty cell above a saved index is no gap.
+    places = {j for j, cell in others if is_number(cell)} - (set() if row[0] else {0})
+    fits = bool(places) and max(places) < len(row) and not places & {j for j, _ in words}
+    is_padded_title = len(words) == 1 and row[0] not in MISSING and not any(row[1:])
+    return (fits and not is_padded_title) or 2 * len(words & others) > len(words)
+
+
+def _is_title(row: list[str], rows: dict[int, list[str]], width: int) -> bool:
+    # A line with a number, or with no word, may be a damaged record and must not be lost.
+    is_full = len(row) == width and all(row)
+    return bool(_words(row)) and not (is_full or any(map(is_number, row)) or _is_record(row, rows))
 
 
 def _counts_columns(row: list[str]) -> bool:
-    """Say whether this is the header 0, 1, 2, ... that pandas gives to unnamed columns."""
-    cells = [cell for cell in row if cell]
-    return len(cells) > 3 and cells[:-1] == [str(j) for j in range(len(cells) - 1)]
+    """Say whether a row reads 0, 1, 2, ..., as pandas heads unnamed columns, or then a word."""
+    *cells, last = [cell for cell in row if cell]
+    counts = len(cells) > 1 and cells == [str(j) for j in range(len(cells))]
+    return counts and (last == str(len(cells)) or bool(_words([last])))
 
 
-def _has_decimal_commas(lines: list[str], delimiter: str) -> bool:
-    # 1,234 could be a thousand and more, so only cells that cannot be count as evidence.
-    edge = re.escape(delimiter)
-    cell = rf'{edge}[ "-]*(0,\d+|\d+,(\d\d?|\d{{4,}}))[ "]*{edge}'
-    return any(re.search(cell, delimiter + line + delimiter) for line in lines if "," in line)
+def _is_numbering(line: int, rows: dict[int, list[str]], headed: bool | None) -> bool:
+    """Say whether a line that counts 0, 1, 2, ... is a header, and not a record that does so."""
+    below = [row for i, row in rows.items() if i > line]
+    columns = zip(rows[line], *below, strict=False) if below else []
+    pairs = [(cell, set(column)) for cell, *column in columns if cell]
+    if len(rows[line]) >= LONG_COUNT or any(c.isdigit() and _words([*v]) for c, v in pairs):
+        return True
+    if any(not cell.isdigit() and cell in values for cell, values in pairs):
+        return False  # It ends in a label.
+    if headed is not None:
+        return headed
+    # A record would not bring a third value to a column of two, nor write 1 where all write 1.0.
+    for cell, values in pairs:
+        unlike = cell not in values and (len(values) <= 2 or not any(map(str.isdigit, values)))
+        if unlike if cell.isdigit() else LABEL_NAME.fullmatch(cell):
+            return True
+    raise ValueError(
+        f"line {line + 1} could be a record or a header that numbers the columns. Give the file "
+        "a header of names, in its place or above it"
+    )

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from pandas.api.types import is_numeric_dtype
 
 from swarmsvm.data.schema import FEATURES
+from swarmsvm.files.layout import LABEL_NAME
 from swarmsvm.files.table import name_key
 
 MAX_LABEL_VALUES = 100  # As many as a detector has classes.
 ROWS_PER_VALUE = 5  # With fewer, any column could tell the labels apart by chance.
 FEW_ROWS = 20  # Up to so many, honest values may all differ, or count upwards, by chance.
-_LABEL_NAME = re.compile(r"labels?|class|category|target|outcome|attack(type|cat|category)?")
 _BOOKKEEPING_NAME = re.compile(
     r"(flow|row|record|pkseq)?(id|index)|ts|timestamp|date(time)?|[sl]time|difficulty\w*"
 )
@@ -40,18 +40,21 @@ def describe(found: dict) -> str:
     return "; ".join(f"column {name!r} {reason}" for name, reason in found.items())
 
 
-def objections(features: pd.DataFrame, is_attack: ArrayLike, keep: Collection = ()) -> dict:
+def objections(
+    features: pd.DataFrame, is_attack: ArrayLike, keep: Collection = (), beside_kdd: bool = False
+) -> dict:
     """Return each column that should not be a feature, with the reason.
+
+    ``beside_kdd`` says that the table has KDD's features, though they are not among these.
 
     Examples
     --------
-    >>> import pandas as pd
     >>> table = pd.DataFrame({"bytes": [40, 52, 40], "seen": [1.70e9, 1.71e9, 1.72e9]})
     >>> objections(table, is_attack=[False, True, True])
     {'seen': 'holds times'}
     """
     is_attack = np.asarray(is_attack, dtype=bool)
-    is_kdd = set(FEATURES) <= set(features)
+    is_kdd = beside_kdd or set(FEATURES) <= set(features)
     # KDD's own features are known to be fair, even where one tells a small file's labels apart.
     trusted = {*keep, *FEATURES} if is_kdd else set(keep)
     # NSL-KDD's difficulty, which was computed from the labels, circulates under many names.
@@ -68,7 +71,7 @@ def _objection(column: pd.Series, is_attack: np.ndarray) -> str | None:
     name, n = name_key(str(column.name)), len(column)
     codes, values = pd.factorize(column, use_na_sentinel=False)
     few_values = len(values) <= min(MAX_LABEL_VALUES, n / ROWS_PER_VALUE)
-    if (few_values or _LABEL_NAME.fullmatch(name)) and _predicts(codes, len(values), is_attack):
+    if (few_values or LABEL_NAME.fullmatch(name)) and _predicts(codes, len(values), is_attack):
         return "gives the label away"
     if _BOOKKEEPING_NAME.fullmatch(name):
         return "is bookkeeping by its name, not a property of the traffic"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from swarmsvm.files.layout import is_number
+from swarmsvm.files.numbers import is_number
 
 
 @contextmanager
