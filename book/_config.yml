@@ -2,6 +2,7 @@ title: Swarm-tuned kernel machines for intrusion detection
 author: The swarmsvm authors
 copyright: "2027"
 only_build_toc_files: true
+exclude_patterns: [downloads]
 
 # The build executes the chapters itself, before Sphinx starts.
 execute:
@@ -16,6 +17,9 @@ html:
 
 latex:
   use_jupyterbook_latex: false
+  latex_engine: xelatex
+  latex_documents:
+    targetname: swarmsvm.tex
 
 sphinx:
   extra_extensions:
@@ -25,8 +29,7 @@ sphinx:
     - sphinx_exercise
     - sphinx_proof
     - sphinx-mathjax-offline
-  local_extensions:
-    extension: .
+    - book.extension
   recursive_update: true
   config:
     myst_heading_anchors: 3
@@ -42,10 +45,27 @@ sphinx:
     napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     default_role: literal
+    smartquotes_action: qe  # quotes and ellipses, but not dashes: --help stays as typed
+    templates_path: [_templates]
+    html_copy_source: false
+    copybutton_prompt_text: '>>> ?|\.\.\.(?: |$)'
+    copybutton_prompt_is_regexp: true
     # Types in docstrings are prose ("array of shape (n, d)"), not references.
     nitpick_ignore_regex: [["py:(class|obj|exc)", ".*"]]
+    latex_use_xindy: false
+    latex_domain_indices: false
+    latex_table_style: [booktabs]
+    latex_additional_files: [_templates/paper.sty]
+    latex_elements:
+      papersize: a4paper
+      pointsize: 10pt
+      extraclassoptions: openany,oneside
+      fncychap: ""
+      printindex: ""
+      preamble: \usepackage{paper}
     html_context:
       default_mode: auto
     html_theme_options:
       navbar_persistent: []
       use_fullscreen_button: false
+      use_download_button: false  # book.extension adds its own

@@ -1,4 +1,4 @@
-"""A Sphinx extension that fits pages written for JupyterLab to the site."""
+"""Fit each page's links, titles, figures and tables to the book."""
 
 import base64
 import hashlib
@@ -8,6 +8,10 @@ from pathlib import Path
 import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+# Such as "94.97 ± 0.40", "[-0.1, 0.2]", "3 to 5%" or "12 s": a line break would split one value.
+VALUE = re.compile(r"[\[(]?[-+−<>]?\s?\d(?:[\d\s.,±%×/()\[\]+−–-]|to|e|[mµ]?s|min|[kMG]B)*")
 
 
 def relink(app: Sphinx, page: str, source: list[str]) -> None:
@@ -19,19 +23,60 @@ def relink(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = text.replace("](bibliography.md#", "](#")
 
 
+def drop_prompts(app: Sphinx, page: str, source: list[str]) -> None:
+    """Remove the call that lists library code, or "Show the code" would stand over code."""
+    if not str(app.env.doc2path(page)).endswith(".ipynb"):
+        return
+    notebook = nbformat.reads(source[0], as_version=4)
+    for cell in notebook.cells:
+        tags = cell.metadata.get("tags", [])
+        shown = [out.get("data", {}).get("text/markdown", "") for out in cell.get("outputs", [])]
+        if "hide-input" in tags and shown and shown[0].startswith("```"):
+            tags[tags.index("hide-input")] = "remove-input"
+    source[0] = nbformat.writes(notebook)
+
+
 def count_apart(app: Sphinx, page: str, source: list[str]) -> None:
     """Start each page's automatic labels at its own number, or all first theorems would clash."""
     app.env.temp_data["serialno"] = 1000 * sorted(app.env.found_docs).index(page)
 
 
-def unbracket(app: Sphinx, tree: nodes.document, page: str) -> None:
-    """Turn "Exercise (2.1: Title)" into "Exercise 2.1: Title"."""
+def retitle(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """Turn "Exercise (2.1: Title)" into "Exercise 2.1: Title", and let no title be a link."""
     for title in tree.findall(nodes.title):
         if {"exercise", "solution"} & set(title.parent["classes"]):
             for text in list(title.findall(nodes.Text)):
                 if text in (" (", ")"):
                     place = [child is text for child in text.parent.children].index(True)
                     text.parent[place] = nodes.Text(text[:-1])
+            for link in list(title.findall(nodes.reference)):  # a click should unfold it
+                link.replace_self(nodes.inline("", "", *link.children))
+
+
+def keep_values_whole(app: Sphinx, tree: nodes.document) -> None:
+    """Mark the table cells that hold one value, and tie each ± to its neighbours."""
+    for entry in tree.findall(nodes.entry):
+        if VALUE.fullmatch(entry.astext()):
+            entry["classes"].append("value")
+    for text in list(tree.findall(nodes.Text)):
+        if " ± " in text and not isinstance(text.parent, nodes.FixedTextElement):
+            text.parent.replace(text, nodes.Text(text.replace(" ± ", "\xa0±\xa0")))
+
+
+class Borrow(SphinxDirective):
+    """``{borrow} 06-pso-ga welcome`` shows the slider that a chapter's cell with that tag made."""
+
+    required_arguments = 2
+
+    def run(self) -> list[nodes.Node]:
+        chapter, tag = self.arguments
+        notebook = Path(self.env.srcdir, f"{chapter}.ipynb")
+        self.env.note_dependency(notebook.name)
+        for cell in nbformat.read(notebook, as_version=4).cells:
+            if tag in cell.metadata.get("tags", []):
+                slider = nodes.raw("", cell.outputs[-1].data["text/html"], format="html")
+                return [nodes.container("", slider, classes=["borrowed"])]
+        raise self.error(f"no cell of {notebook.name} is tagged {tag!r}")
 
 
 def describe_figures(app: Sphinx, tree: nodes.document) -> None:
@@ -61,11 +106,13 @@ def drop_thebe(app: Sphinx) -> None:
             app.disconnect(listener.id)
 
 
-def setup(app: Sphinx) -> dict[str, bool]:
+def connect(app: Sphinx) -> None:
+    app.add_directive("borrow", Borrow)
     app.connect("source-read", relink)
+    app.connect("source-read", drop_prompts)
     app.connect("source-read", count_apart)
-    app.connect("doctree-resolved", unbracket)
+    app.connect("doctree-resolved", retitle)
+    app.connect("doctree-read", keep_values_whole)
     app.connect("doctree-read", describe_figures)
     app.connect("builder-inited", drop_thebe)
     app.connect("autodoc-skip-member", skip_generated)
-    return {"parallel_read_safe": True}

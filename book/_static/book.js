@@ -1,0 +1,108 @@
+// Fits formulas, tables and code to the width of the page. book.css styles the classes set here.
+{
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const overflows = (element) => element.scrollWidth > element.clientWidth + 1;
+
+  // Any smaller, and subscripts cannot be read: such a formula scrolls instead.
+  const SMALLEST_FORMULA = 0.72;
+  // A sentence in a narrower column than this is one or two words a line.
+  const SENTENCE = { characters: 50, pixels: 150 };
+  const CARD_FIELD = 13; // the characters that fit in a third of a card
+
+  const cueScrolling = (element) => {
+    const cue = () => {
+      const hidden = element.scrollWidth - element.clientWidth - element.scrollLeft;
+      element.classList.toggle("more", hidden > 2);
+    };
+    element.onscroll = cue;
+    cue();
+  };
+
+  const fitFormulas = () => {
+    const formulas = all("article .math");
+    for (const formula of formulas) {
+      formula.style.fontSize = "";
+      formula.classList.remove("scrolls", "more");
+    }
+    // All are measured before any is changed, or the page would be laid out once for each.
+    const wide = formulas.filter(overflows).map((e) => [e, (e.clientWidth - 2) / e.scrollWidth]);
+    for (const [formula, share] of wide) {
+      formula.style.fontSize = `${Math.max(share, SMALLEST_FORMULA)}em`;
+    }
+    for (const formula of wide.map(([e]) => e).filter(overflows)) {
+      formula.classList.add("scrolls");
+      formula.tabIndex = 0;
+      cueScrolling(formula);
+    }
+  };
+
+  // A table that is too wide is set tighter; failing that, each row becomes a card.
+  const fitTable = (table) => {
+    const cramped = (cell) =>
+      cell.textContent.length > SENTENCE.characters && cell.clientWidth < SENTENCE.pixels;
+    const fits = () =>
+      table.offsetWidth <= table.parentElement.clientWidth + 1 && !all("td", table).some(cramped);
+    table.classList.remove("tight", "stacked");
+    if (!table.offsetWidth || fits()) return;
+    table.classList.add("tight");
+    if (fits() || !table.tHead) return;
+    table.classList.replace("tight", "stacked");
+    if (table.querySelector(".column-name")) return;
+    const heads = table.tHead.rows[0].cells;
+    const longest = [...heads].map((_, column) =>
+      Math.max(...[...table.tBodies[0].rows].map((row) => row.cells[column].textContent.trim().length)));
+    for (const cell of all("td", table)) {
+      const name = Object.assign(document.createElement("div"), { className: "column-name" });
+      name.innerHTML = heads[cell.cellIndex].innerHTML;
+      cell.classList.toggle("double", longest[cell.cellIndex] > CARD_FIELD);
+      cell.classList.toggle("long", longest[cell.cellIndex] > 2 * CARD_FIELD);
+      cell.classList.toggle("blank", !cell.textContent.trim());
+      cell.prepend(name);
+    }
+  };
+
+  const fit = () => {
+    all("article table.table").forEach(fitTable);
+    fitFormulas();
+    all("article pre").forEach(cueScrolling);
+  };
+
+  // A line should not start with the comma that follows a formula.
+  const keepPunctuation = (formula) => {
+    const mark = formula.nextSibling?.nodeValue?.match(/^[.,;:?!)]+/)?.[0];
+    if (mark) formula.append(formula.nextSibling.splitText(mark.length).previousSibling);
+  };
+
+  addEventListener("load", async () => {
+    await window.MathJax?.startup?.promise;
+    await document.fonts.ready;
+    all("article span.math").forEach(keepPunctuation);
+    fit();
+    // Typesetting has moved whatever the address points at.
+    if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
+      document.querySelector(":target")?.scrollIntoView({ behavior: "instant" });
+    }
+    let width = innerWidth; // a phone also fires resize when its toolbar slides away
+    addEventListener("resize", () => width !== (width = innerWidth) && fit());
+    document.addEventListener("toggle", fit, true);
+    if (!matchMedia("(prefers-reduced-motion)").matches) {
+      document.querySelector(".borrowed button")?.click();
+    }
+    document.documentElement.classList.add("fitted");
+  });
+
+  // On a phone the contents are a drawer, which would go on covering the chosen section.
+  addEventListener("click", ({ target }) => target.closest("dialog a")?.closest("dialog").close());
+
+  addEventListener("DOMContentLoaded", () => {
+    for (const link of all("a.btn-download")) link.download = "";
+  });
+
+  // Paper is white, whatever the screen's theme.
+  let theme;
+  addEventListener("beforeprint", () => {
+    theme = document.documentElement.dataset.theme;
+    document.documentElement.dataset.theme = "light";
+  });
+  addEventListener("afterprint", () => (document.documentElement.dataset.theme = theme));
+}
