@@ -1,13 +1,12 @@
 // Fits formulas, tables and code to the width of the page. book.css styles the classes set here.
 {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const overflows = (element) => element.scrollWidth > element.clientWidth + 1;
+  const overflows = (element) => element.scrollWidth > element.clientWidth + 2;
 
   // Any smaller, and subscripts cannot be read: such a formula scrolls instead.
   const SMALLEST_FORMULA = 0.72;
   // A sentence in a narrower column than this is one or two words a line.
   const SENTENCE = { characters: 50, pixels: 150 };
-  const CARD_FIELD = 13; // the characters that fit in a third of a card
 
   const cueScrolling = (element) => {
     const cue = () => {
@@ -49,15 +48,17 @@
     table.classList.replace("tight", "stacked");
     if (table.querySelector(".column-name")) return;
     const heads = table.tHead.rows[0].cells;
+    // A field is as wide in every card, so that cards can be compared. Its name may take two lines.
+    const length = (cell) => cell.textContent.trim().length / (cell.tagName === "TH" ? 2 : 1);
     const longest = [...heads].map((_, column) =>
-      Math.max(...[...table.tBodies[0].rows].map((row) => row.cells[column].textContent.trim().length)));
+      Math.max(...[...table.rows].map((row) => length(row.cells[column]))));
     for (const cell of all("td", table)) {
       const name = Object.assign(document.createElement("div"), { className: "column-name" });
       name.innerHTML = heads[cell.cellIndex].innerHTML;
-      cell.classList.toggle("double", longest[cell.cellIndex] > CARD_FIELD);
-      cell.classList.toggle("long", longest[cell.cellIndex] > 2 * CARD_FIELD);
+      cell.style.setProperty("--characters", longest[cell.cellIndex]);
       cell.classList.toggle("blank", !cell.textContent.trim());
-      cell.prepend(name);
+      // The first field heads the card, and needs no name unless it is a number.
+      if (cell.cellIndex || cell.matches(".value")) cell.prepend(name);
     }
   };
 

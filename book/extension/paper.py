@@ -13,6 +13,7 @@ LINE = 104  # the characters of a table's type that fit across the page
 GUTTER = 3  # and between two columns
 LONG_TABLE = 1000  # a table with more characters than this may run on to the next page
 FIGURE_SCALE = 0.85  # labels are sized for a phone, and would be larger than the text
+LINE_BREAK = r"\leavevmode\newline "
 
 
 def tex(code: str) -> nodes.raw:
@@ -81,7 +82,7 @@ def rebox(book: nodes.section) -> None:
 def lay_out(table: nodes.table) -> None:
     """Give each column of a table its alignment and, if the text must wrap, its share."""
     for mark in list(table.findall(nodes.raw)):
-        mark.replace_self(tex(r"\newline "))  # a cell's only raw HTML is <br>
+        mark.replace_self(tex(LINE_BREAK))  # a cell's only raw HTML is <br>
     columns = list(zip(*(row.children for row in table.findall(nodes.row)), strict=True))
     least = [max(map(shortest_line, column)) + GUTTER for column in columns]
     most = [max(map(longest_line, column)) + GUTTER for column in columns]
@@ -99,7 +100,7 @@ def lay_out(table: nodes.table) -> None:
 
 def typeset_text(entry: nodes.entry) -> str:
     """Return a cell's text, with about as many characters as it takes room."""
-    text = entry.astext().replace(r"\newline ", "\n")
+    text = entry.astext().replace(LINE_BREAK, "\n")
     for code in entry.findall(nodes.literal):
         text += "\n" + "x" * round(1.15 * max(map(len, re.split(r"[ _/.]", code.astext()))))
     return re.sub(r"\\[a-zA-Z]+", "x", re.sub("[{}]", "", text))
