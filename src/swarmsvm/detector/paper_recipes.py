@@ -57,8 +57,7 @@ def wang_recipe(
     encoder = paper_encoder(sample)
     say("Tuning each stage's c and sigma with IPSO")
     X = encoder.encode(sample.features)
-    cascade = wang.wang_cascade(seed, stage_order(sample)).set_params(estimator__progress=False)
-    machines = [search.best_estimator_ for search in cascade.fit(X, sample.labels).estimators_]
+    machines = wang.fit_wang(X, sample.labels, stage_order(sample), seed=seed).machines
     detector = fit_cascade(sample, encoder, machines, budget)
     detector.settings["stages"] = [{"c": each.c, "sigma": each.sigma} for each in machines]
     return detector
@@ -100,7 +99,7 @@ def fit_cascade(
 ) -> Detector:
     """Fit a stage with each machine's parameters. A budget moves the first one's threshold."""
     X, order = encoder.encode(sample.features), np.array(stage_order(sample))
-    stages, stage_reached = [], np.zeros(len(X), int)
+    stages, stage_reached, shift = [], np.zeros(len(X), int), 0.0
     problems = stage_problems(sample.labels, order.tolist())
     for stage, (machine, (rows, own)) in enumerate(zip(machines, problems, strict=True)):
         fit = _fit_lssvm if isinstance(machine, LSSVC) else _fit_svm
@@ -113,7 +112,7 @@ def fit_cascade(
         stage_reached[rows] += (stage_reached[rows] == stage) & (held_out[:, 0] <= 0)
     # A row that its own stage passed on is wrong whatever later stages call it.
     rates = held_out_rates(sample.classes, sample.labels, order[stage_reached])
-    settings = {"budget": budget, "rows_used": len(X), "held_out": rates}
+    settings = {"budget": budget, "threshold": shift, "rows_used": len(X), "held_out": rates}
     return Detector(encoder, stages, Cascade(order), sample.classes, settings)
 
 
