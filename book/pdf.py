@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import matplotlib
+
 from book.render import PDF, run_sphinx
 
 DEBIAN_PACKAGES = (
@@ -12,7 +14,7 @@ DEBIAN_PACKAGES = (
     "latexmk"
 )
 # TeX carries on past these, and leaves a hole in the page.
-HOLES = re.compile(r"^Missing character.*|^LaTeX Warning: Hyper reference `[^']*'", re.M)
+HOLES = re.compile(r"^Missing character.*|^LaTeX Warning: (?:Hyper r|R)eference `[^']*'", re.M)
 
 
 def build_pdf(source: Path, build: Path) -> Path:
@@ -23,6 +25,8 @@ def build_pdf(source: Path, build: Path) -> Path:
             f"  sudo apt-get install {DEBIAN_PACKAGES}"
         )
     folder = run_sphinx("latex", source, build)
+    for font in Path(matplotlib.get_data_path()).glob("fonts/ttf/DejaVuSansMono*.ttf"):
+        shutil.copy(font, folder)  # for code; it has the Greek letters and ticks that outputs use
     command = ["latexmk", "-norc", "-xelatex", "-interaction=nonstopmode", "-halt-on-error"]
     done = subprocess.run([*command, f"{PDF.stem}.tex"], cwd=folder, capture_output=True)
     log = folder / f"{PDF.stem}.log"

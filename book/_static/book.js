@@ -24,7 +24,9 @@
       formula.classList.remove("scrolls", "more");
     }
     // All are measured before any is changed, or the page would be laid out once for each.
-    const wide = formulas.filter(overflows).map((e) => [e, (e.clientWidth - 2) / e.scrollWidth]);
+    const wide = formulas
+      .filter((e) => overflows(e) && e.clientWidth > e.parentElement.clientWidth / 2) // not an accent
+      .map((e) => [e, (e.clientWidth - 2) / e.scrollWidth]);
     for (const [formula, share] of wide) {
       formula.style.fontSize = `${Math.max(share, SMALLEST_FORMULA)}em`;
     }

@@ -67,6 +67,7 @@ class Borrow(SphinxDirective):
     """``{borrow} 06-pso-ga welcome`` shows the slider that a chapter's cell with that tag made."""
 
     required_arguments = 2
+    has_content = True  # its caption
 
     def run(self) -> list[nodes.Node]:
         chapter, tag = self.arguments
@@ -75,23 +76,27 @@ class Borrow(SphinxDirective):
         for cell in nbformat.read(notebook, as_version=4).cells:
             if tag in cell.metadata.get("tags", []):
                 slider = nodes.raw("", cell.outputs[-1].data["text/html"], format="html")
-                return [nodes.container("", slider, classes=["borrowed"])]
+                return [
+                    nodes.container(
+                        "", slider, *self.parse_content_to_nodes(), classes=["borrowed"]
+                    )
+                ]
         raise self.error(f"no cell of {notebook.name} is tagged {tag!r}")
 
 
 def describe_figures(app: Sphinx, tree: nodes.document) -> None:
-    """Give each figure the alt text stored with it, which MyST-NB would leave out."""
+    """Give each figure its alt text and its slider's setting, which MyST-NB would leave out."""
     if not tree["source"].endswith(".ipynb"):
         return
-    alts = {
-        hashlib.sha256(base64.b64decode(output.data["image/png"])).hexdigest(): metadata["alt"]
+    stored = {
+        hashlib.sha256(base64.b64decode(output.data["image/png"])).hexdigest(): metadata
         for cell in nbformat.read(tree["source"], as_version=4).cells
         for output in cell.get("outputs", [])
         if "alt" in (metadata := output.get("metadata", {}).get("image/png", {}))
     }
     for image in tree.findall(nodes.image):
-        if alt := alts.get(Path(image["uri"]).stem):  # MyST-NB names the file by its hash
-            image["alt"] = alt
+        metadata = stored.get(Path(image["uri"]).stem, {})  # MyST-NB names the file by its hash
+        image.attributes |= {key: metadata[key] for key in ("alt", "setting") if key in metadata}
 
 
 def skip_generated(app: Sphinx, what: str, name: str, *rest: object) -> bool | None:

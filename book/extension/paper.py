@@ -13,11 +13,16 @@ LINE = 104  # the characters of a table's type that fit across the page
 GUTTER = 3  # and between two columns
 LONG_TABLE = 1000  # a table with more characters than this may run on to the next page
 FIGURE_SCALE = 0.85  # labels are sized for a phone, and would be larger than the text
+CAPTION = re.compile(r"(Table|Fig\.|Figure) \d")
 LINE_BREAK = r"\leavevmode\newline "
 
 
 def tex(code: str) -> nodes.raw:
     return nodes.raw("", code, format="latex")
+
+
+def within(environment: str, *content: nodes.Node) -> list[nodes.Node]:
+    return [tex(rf"\begin{{{environment}}}"), *content, tex(rf"\end{{{environment}}}")]
 
 
 def having(name: str, tree: nodes.Element) -> list[nodes.Element]:
@@ -48,10 +53,8 @@ def gather_solutions(book: nodes.section) -> nodes.section:
             if isinstance(node, solution_node):
                 exercise = node["target_label"]
                 title = nodes.reference("", "", *node[0].children, refid=exercise)
-                section += [
-                    nodes.rubric("", "", title, ids=[f"solved-{exercise}"]),
-                    *contents(node),
-                ]
+                label = nodes.target(ids=[f"solved-{exercise}"])
+                section += [nodes.rubric("", "", title), label, *contents(node)]
                 page = rf"\pageref{{{chapter['docname']}:solved-{exercise}}}"
                 node.replace_self(tex(rf"\solutionat{{{page}}}"))
             elif "tag_solution" in node["classes"]:
@@ -75,6 +78,9 @@ def rebox(book: nodes.section) -> None:
             title.insert(0, nodes.Text(f"{box['realtype'].title()} "))
         plain = nodes.admonition("", title, *contents(box))
         box.parent.replace(box, [nodes.target(ids=box["ids"]), plain])
+    for hint in list(book.findall(nodes.hint)) + having("hint", book):
+        words = [child for child in hint if not isinstance(child, nodes.title)]
+        hint.parent.replace(hint, within("bookhint", *words))
     for proof in list(book.findall(proof_node)):
         proof.replace_self([*proof[0].children, tex(r"\proved")])
 
@@ -83,6 +89,9 @@ def lay_out(table: nodes.table) -> None:
     """Give each column of a table its alignment and, if the text must wrap, its share."""
     for mark in list(table.findall(nodes.raw)):
         mark.replace_self(tex(LINE_BREAK))  # a cell's only raw HTML is <br>
+    for entry in table.findall(nodes.entry):
+        if not entry.astext().strip():
+            entry.clear()  # or it would take two lines
     columns = list(zip(*(row.children for row in table.findall(nodes.row)), strict=True))
     least = [max(map(shortest_line, column)) + GUTTER for column in columns]
     most = [max(map(longest_line, column)) + GUTTER for column in columns]
@@ -101,8 +110,6 @@ def lay_out(table: nodes.table) -> None:
 def typeset_text(entry: nodes.entry) -> str:
     """Return a cell's text, with about as many characters as it takes room."""
     text = entry.astext().replace(LINE_BREAK, "\n")
-    for code in entry.findall(nodes.literal):
-        text += "\n" + "x" * round(1.15 * max(map(len, re.split(r"[ _/.]", code.astext()))))
     return re.sub(r"\\[a-zA-Z]+", "x", re.sub("[{}]", "", text))
 
 
@@ -121,29 +128,25 @@ def place_figures(book: nodes.section) -> None:
     for image in list(book.findall(nodes.image)):
         if "width" in image:
             image["width"] = f"{FIGURE_SCALE * float(image['width']) / 100:.2f}in"
+        figure = [nodes.paragraph("", "", image.deepcopy())]
+        if "setting" in image:
+            note = f"Drawn at {image['setting']}. On the site, this figure has a slider."
+            figure.append(nodes.paragraph("", "", tex(r"\footnotesize "), nodes.emphasis("", note)))
         block = image.parent if isinstance(image.parent, nodes.paragraph) else image
-        block.parent.replace(
-            block,
-            [
-                tex(r"\begin{bookfigure}"),
-                nodes.paragraph("", "", image.deepcopy()),
-                tex(r"\end{bookfigure}"),
-            ],
-        )
+        block.parent.replace(block, within("bookfigure", *figure))
     for paragraph in list(book.findall(nodes.paragraph)):
-        opening = paragraph.next_node(nodes.strong)
-        if opening and re.match(r"(Table|Fig\.|Figure) \d", paragraph.astext()):
-            paragraph.parent.replace(
-                paragraph,
-                [tex(r"\begin{bookcaption}"), paragraph.deepcopy(), tex(r"\end{bookcaption}")],
-            )
+        in_bold = paragraph.next_node(nodes.strong) and paragraph.parent.tagname != "entry"
+        if "legend" in paragraph["classes"] or (in_bold and CAPTION.match(paragraph.astext())):
+            paragraph.parent.replace(paragraph, within("bookcaption", paragraph.deepcopy()))
 
 
 def unfold(book: nodes.section) -> None:
-    """Drop the code that the site folds away, and the frames that only a screen needs."""
+    """Drop the code that the site folds away, and whatever else only a screen needs."""
     for cell in having("tag_hide-input", book):
         for code in having("cell_input", cell):
             code.parent.remove(code)
+    for moving in having("borrowed", book):
+        moving.parent.remove(moving)
     for wrapper in reversed(list(book.findall(nodes.container))):
         wrapper.parent.replace(wrapper, wrapper.children)
 
