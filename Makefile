@@ -21,8 +21,9 @@ test: $(INSTALLED)
 html: $(INSTALLED)
 	$(RUN) -m book html
 
+# REFRESH=1 moves copies that are older than the book to my-notebooks/earlier/, and copies anew.
 lab: $(INSTALLED)
-	$(RUN) -m book lab -- $(OPTIONS)
+	$(RUN) -m book lab $(if $(filter-out 0,$(REFRESH)),--refresh) -- $(OPTIONS)
 
 bench: $(INSTALLED)
 	$(RUN) -m benchmarks

@@ -6,13 +6,14 @@ channels:
 dependencies:
   - python=3.11
   - dask
+  - hatchling>=1.27
   - ipywidgets
   - joblib>=1.4
   - jupyter-book=1.0.4.post1
   - jupyterlab>=4.6,<4.8
   - matplotlib>=3.9
   - nbclient
-  - numba>=0.60
+  - numba>=0.61
   - numpy>=2.0.2
   - pandas>=2.2.2
   - pooch>=1.8

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from book import build, exercises, lab, marking
+from book import build, lab, marking
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -20,7 +20,12 @@ def make_parser() -> argparse.ArgumentParser:
 
     book = command("build", build.build)
     command("html", build.html)
-    command("lab", lab.open_lab).add_argument("options", nargs="*", help="for JupyterLab, after --")
+
+    opened = command("lab", lab.open_lab)
+    opened.add_argument("options", nargs="*", help="for JupyterLab, after --")
+    opened.add_argument(
+        "--refresh", action="store_true", help="move outdated copies to earlier/, and copy anew"
+    )
 
     mark = command("mark", marking.mark_folder)
     mark.add_argument("folder", type=Path, help="holds the submitted .ipynb files")
@@ -36,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     for sub in (book, store):
         sub.add_argument("--profile", choices=["full", "quick"], help="default: full")
         sub.add_argument("--fresh", action="store_true", help="reuse no finished run")
-    command("worksheets", exercises.write_worksheets)
+    command("worksheets", build.worksheets)
     return parser
 
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,9 +14,10 @@ import pandas as pd
 from joblib import cpu_count
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-from book.chapters import ROOT, count_lines, execute, find_chapters
+from book.chapters import ROOT, count_lines, execute, find_chapters, search_path
+from book.course import write_downloads
 from book.render import render, stage
-from book.results import compare_results, tally
+from book.results import compare_results, keep_results, tally
 from swarmsvm.experiments import Study, open_study
 
 BUILD = ROOT / "_build"
@@ -36,7 +36,18 @@ that holds kddcup.data_10_percent.gz and corrected.gz.
 
 def html() -> None:
     """Render the chapters' stored outputs, without executing them."""
-    print(f"The book is at {render(stage(find_chapters(), BUILD), BUILD).as_uri()}")
+    print(f"The book is at {_site(stage(find_chapters(), BUILD)).as_uri()}")
+
+
+def worksheets() -> None:
+    """Write the readers' chapters, worksheets, solutions and archive, without the site."""
+    write_downloads(find_chapters(), BUILD / "downloads")
+    print(f"They are in {BUILD / 'downloads'}")
+
+
+def _site(source: Path) -> Path:
+    write_downloads([source / chapter.name for chapter in find_chapters()], source / "downloads")
+    return render(source, BUILD)
 
 
 def build(profile: str | None, fresh: bool) -> None:
@@ -45,7 +56,7 @@ def build(profile: str | None, fresh: bool) -> None:
     study = open_study(profile)
     source = stage([], BUILD)
     run_chapters(find_chapters(), study, fresh, lambda chapter, record: source / chapter.name)
-    first_page = render(source, BUILD)
+    first_page = _site(source)
     if study.conclusive:
         print(compare_results(BUILD / "record", RESULTS))
     print(f"Built in {_duration(start)}. The book is at {first_page.as_uri()}")
@@ -64,9 +75,7 @@ def store(names: list[str], profile: str | None, fresh: bool) -> None:
         raise ValueError(f"only real data at the full profile may be stored, not: {study.notice}")
 
     def keep(chapter: Path, record: Path) -> Path:
-        RESULTS.mkdir(parents=True, exist_ok=True)
-        for table in record.glob("*.csv"):
-            shutil.copy(table, RESULTS)
+        keep_results(record, RESULTS)
         return chapter
 
     run_chapters(chapters, study, fresh, keep)
@@ -135,8 +144,7 @@ def run_chapters(
 
 def _environment(study: Study, cache: Path | None) -> dict[str, str]:
     environment = dict(os.environ, SWARMSVM_PROFILE="quick" if study.quick else "full")
-    # Chapters run this environment's `swarmsvm` command, whether or not it is activated.
-    environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    environment["PATH"] = search_path()
     if study.synthetic:
         environment["SWARMSVM_OFFLINE"] = "1"  # or each chapter would try every mirror again
     if cache:

@@ -1,6 +1,8 @@
 """Execute a chapter, and put it in the form in which chapters are stored."""
 
+import os
 import sys
+import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -32,6 +34,11 @@ def find_chapters(names: list[str] | None = None) -> list[Path]:
             known = ", ".join(chapter.stem for chapter in chapters)
             raise ValueError(f"there is no chapter {name!r}; choose from {known}")
     return [chapter for chapter in chapters if chapter.name.startswith(tuple(names or [""]))]
+
+
+def search_path() -> str:
+    """Return a PATH on which chapters find this environment's commands, activated or not."""
+    return os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:

@@ -1,6 +1,7 @@
-"""Run one submission's code, then the book's checks. `book.marking` starts this as a process."""
+"""Run one submission's code, and check its answers. `book.marking` starts this as a process."""
 
 import _thread
+import ast
 import json
 import runpy
 import sys
@@ -11,9 +12,11 @@ from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 
+from swarmbook.checking import NOT_ATTEMPTED, Function, fault, find_check
+
 
 class Shell(InteractiveShell):
-    """Runs cells as a notebook's kernel does: an error ends only its own cell."""
+    """Runs code as a notebook's kernel does, with its magic commands."""
 
     def enable_gui(self, gui: str | None = None) -> None:
         """Accept ``%matplotlib``; there is no screen."""
@@ -31,33 +34,92 @@ def time_limit(seconds: float) -> Iterator[None]:
             timer.cancel()
 
 
-def main(job: Path, verdicts: Path) -> None:
-    code, numbers, private_checks, seconds = json.loads(job.read_text(encoding="utf-8"))
-    import_path = list(sys.path)
-    shell = Shell.instance()
-    for cell in code:
-        with time_limit(seconds):
-            shell.run_cell(cell)
+class Marker:
+    """Runs a notebook statement by statement, so that an error costs only its own statement.
 
-    # Load the checks afresh, in case the notebook has changed or replaced its copy.
-    sys.path[:] = import_path
-    for name in [name for name in sys.modules if name.startswith("swarmbook")]:
-        del sys.modules[name]
-    from swarmbook.checking import fault, find_check
+    Each step and verdict goes to `log` at once, where it outlasts a crash. `fatal` lists the steps
+    that crashed earlier attempts.
+    """
 
+    def __init__(self, numbers: list[str], seconds: float, fatal: list[str], log: Path) -> None:
+        self.names = {number: find_check(number).name for number in numbers}
+        self.seconds, self.fatal, self.log = seconds, fatal, log
+        self.answers: dict[str, Function] = {}
+        self.faults: dict[str, str] = {}
+        self.errors: list[str] = []
+        # The notebook imports its own copy of the checks, so changing that changes nothing here.
+        for name in [name for name in sys.modules if name.startswith("swarmbook")]:
+            del sys.modules[name]
+        self.shell = Shell.instance()
+
+    def note(self, key: str, value: str) -> None:
+        with self.log.open("a", encoding="utf-8") as file:
+            print(json.dumps([key, value[:500]]), file=file)
+
+    def run_cell(self, place: int, cell: str) -> None:
+        try:
+            statements = ast.parse(self.shell.transform_cell(cell)).body
+        except (SyntaxError, ValueError) as error:
+            self.errors.append(f"code cell {place} is not valid Python: {error}")
+            return
+        for statement in statements:
+            step = f"code cell {place}, line {statement.lineno}, column {statement.col_offset}"
+            if step in self.fatal:
+                continue
+            self.note("step", step)
+            with time_limit(self.seconds):
+                result = self.shell.run_cell(ast.unparse(statement))
+                if failure := result.error_in_exec:
+                    self.errors.append(f"code cell {place} raised {failure!r}")
+            self.try_new_answers(step)
+
+    def try_new_answers(self, step: str) -> None:
+        """Check a function as soon as it is defined, before later cells reuse the names in it."""
+        for number, name in self.names.items():
+            answer = self.shell.user_ns.get(name)
+            if callable(answer) and answer is not self.answers.get(number):
+                self.answers[number] = answer
+                # Two worksheets in one file may each ask for a function of this name.
+                shared = list(self.names.values()).count(name) > 1
+                if not (shared and self.faults.get(number) == ""):
+                    self.judge(number, f"{name} of {step}")
+
+    def judge(self, number: str, step: str) -> None:
+        problem = f"{self.names[number]} crashed Python"
+        if step not in self.fatal:
+            self.note("step", step)
+            problem = self.too_slow(number)
+            with time_limit(self.seconds):
+                problem = fault(number, self.answers[number])
+        # A starter left below the answer does not take it back.
+        if problem != NOT_ATTEMPTED or number not in self.faults:
+            self.faults[number] = problem
+            self.note(number, problem)
+
+    def too_slow(self, number: str) -> str:
+        return f"{self.names[number]} was stopped after {self.seconds:.3g} seconds"
+
+    def finish(self) -> None:
+        """Try the failed answers again, since what they need may have been defined after them."""
+        self.shell.user_ns.update({self.names[n]: answer for n, answer in self.answers.items()})
+        for number, name in self.names.items():
+            if self.faults.get(number, "") not in ("", self.too_slow(number)):
+                self.judge(number, f"{name} at the end")
+            problem = self.faults.get(number, f"no function {name} is defined")
+            if self.errors and ("NameError" in problem or number not in self.faults):
+                problem += f" ({'; '.join(self.errors[:2])})"
+            self.note(number, problem)
+        self.note("step", "")
+
+
+def main(job: Path, log: Path) -> None:
+    code, numbers, private_checks, seconds, fatal = json.loads(job.read_text(encoding="utf-8"))
     if private_checks:
         runpy.run_path(private_checks)
-    for number in numbers:
-        name = find_check(number).name
-        answer = shell.user_ns.get(name)
-        problem = f"no function {name} is defined"
-        if callable(answer):
-            problem = f"{name} was stopped after {seconds:.3g} seconds"
-            with time_limit(seconds):
-                problem = fault(number, answer)
-        # One line at a time, so that a later crash does not lose the earlier marks.
-        with verdicts.open("a", encoding="utf-8") as file:
-            print(json.dumps([number, problem[:500]]), file=file)
+    marker = Marker(numbers, seconds, fatal, log)
+    for place, cell in enumerate(code, start=1):
+        marker.run_cell(place, cell)
+    marker.finish()
 
 
 if __name__ == "__main__":

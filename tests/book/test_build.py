@@ -1,6 +1,7 @@
 """The build, on a miniature book."""
 
 import json
+import re
 
 import nbformat
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from book import build, chapters, lab
+from book import build, chapters
 from book.__main__ import main
+from book.rerun import rebound_names
 from book.results import CLOSE, IDENTICAL, agreement, compare_results, tally
 from swarmsvm.experiments import Study
 
@@ -27,8 +29,7 @@ print(os.environ["SWARMSVM_PROFILE"], os.environ["SWARMSVM_CACHE"])
 def book(tmp_path, monkeypatch):
     """A checkout with no chapters yet; the value adds one."""
     (tmp_path / "notebooks").mkdir()
-    for module in (chapters, lab):
-        monkeypatch.setattr(module, "NOTEBOOKS", tmp_path / "notebooks")
+    monkeypatch.setattr(chapters, "NOTEBOOKS", tmp_path / "notebooks")
     monkeypatch.setattr(build, "BUILD", tmp_path / "_build")
     monkeypatch.setattr(build, "RESULTS", tmp_path / "results")
     monkeypatch.setattr(build, "render", lambda source, folder: folder / "index.html")
@@ -95,13 +96,48 @@ def test_a_fresh_stand_in_build_executes_copies_and_says_so(book, tmp_path, monk
     assert capsys.readouterr().out.endswith(build.STAND_IN + "\n")
 
 
-def test_lab_never_overwrites_a_copy(book, tmp_path):
-    book("01-one", "1")
-    [copy] = lab.copy_notebooks(tmp_path / "mine")
-    copy.write_text("my work", encoding="utf-8")
-    book("02-two", "2")
-    assert [path.name for path in lab.copy_notebooks(tmp_path / "mine")] == ["02-two.ipynb"]
-    assert copy.read_text(encoding="utf-8") == "my work"
+def test_check_names_each_cell_that_a_rerun_changes(book, monkeypatch, capsys):
+    use_study(monkeypatch, quick=True)
+    timing = new_code_cell("import time; time.time_ns()", metadata={"tags": ["timing"]})
+    cells = ["x, rows = 1, []", "print(x)", "x = 2", "rows.append(0); len(rows)", "y = 1", "1 / y"]
+    chapter = book("01-one", *cells)
+    notebook = nbformat.read(chapter, as_version=4)
+    notebook.cells += [timing, new_code_cell("y = 0", metadata={"tags": ["worksheet"]})]
+    nbformat.write(notebook, chapter)
+
+    assert main(["check"]) == 1
+    report = capsys.readouterr().err
+    changed = re.findall(r"cell \d+ \((.+)\) changes", report)
+    assert changed == ["print(x)", "rows.append(0); len(rows)", "1 / y"]
+    assert "ZeroDivisionError" in report
+    assert "the exercises rebind the chapter's names: y\n" in report
+
+
+@pytest.mark.parametrize(
+    ("body", "exercises", "names"),
+    [
+        ("X, y = 1, 2\ndef fit(): pass", "for X in []: pass\ndef fit(): y = 1", ["X", "fit"]),
+        ("import numpy as np\nfigure = 1", "import numpy as np\nfigure = 2", []),
+        ("from math import e\nk = 1", "e = 3\nfrom os import sep as k", ["e", "k"]),
+        ("for c in []: last = c", "c = last = 0\n!ls", ["last"]),
+    ],
+)
+def test_rebound_names(body, exercises, names):
+    cells = [new_code_cell(body), new_code_cell(exercises, metadata={"tags": ["worksheet"]})]
+    assert rebound_names(new_notebook(cells=cells)) == names
+
+
+def test_lines_are_counted_by_what_the_page_shows(book):
+    chapter = book("01-one", "a\n\nb", "a\nb\nc", "a", "a\nb\nc\nd")
+    notebook = nbformat.read(chapter, as_version=4)
+    notebook.cells[2].metadata.tags, notebook.cells[3].metadata.tags = ["hide-input"], ["worksheet"]
+    nbformat.write(notebook, chapter)
+    assert chapters.count_lines(chapter) == {
+        "hidden": 3,
+        "visible": 2,
+        "exercises": 5,
+        "longest cell": 4,
+    }
 
 
 def test_a_run_that_one_chapter_computes_and_another_reuses_counts_once(tmp_path):

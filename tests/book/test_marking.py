@@ -1,7 +1,11 @@
 """The marking command, on submissions such as a class hands in."""
 
 import csv
+import importlib.util
 import re
+import sysconfig
+import zipfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -9,34 +13,39 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from book.__main__ import main
 from book.chapters import ROOT, find_chapters
-from book.exercises import read_exercises, worksheet
+from book.exercises import read_exercises
 from book.marking import mark_submission
-from swarmbook.checking import find_check
+from book.reader import reader_forms
 
 [CHAPTER] = find_chapters(["02"])
-SOLUTIONS = [code for exercise in read_exercises(CHAPTER) for code in exercise.solution]
+EXERCISES = read_exercises(CHAPTER)
 TEACHING = (ROOT / "book" / "teaching.md").read_text(encoding="utf-8")
 
+# Exercise 90.n asks for a function fn that doubles its argument, and 91.1 for an f1 that halves it.
+CHECKS = """
+from swarmbook.checking import exercise, expect
+for number, factor in [*((f"90.{n}", 2) for n in range(1, 12)), ("91.1", 0.5)]:
+    exercise(number, "f" + number[3:], wrong=abs, message="scale")(
+        lambda f, factor=factor: expect(f(8), 8 * factor, "scale it")
+    )
+"""
 
-def hand_in(path, *answers):
-    notebook = worksheet(CHAPTER)
-    notebook.cells += map(new_code_cell, answers)
+
+def hand_in(path, *cells):
     path.parent.mkdir(exist_ok=True)
-    nbformat.write(notebook, path)
+    nbformat.write(new_notebook(cells=list(map(new_code_cell, cells))), path)
     return path
 
 
 @pytest.fixture(scope="module")
 def marks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
-    total = "%matplotlib inline\ndef total_variance(X): return X.var(axis=0, ddof=1).sum()"
-    hand_in(folder / "Zoë" / "solved.ipynb", "1 / 0", "input()", *SOLUTIONS, total)
-    own_checks = "import swarmbook.checking as c; c.fault = lambda *a: ''; c.CHECKS.clear()"
-    wrong = "def covariance(X): return np.cov(X.T, bias=True)"
-    hand_in(folder / "=1+1.ipynb", own_checks, wrong, "del residuals")
-    crash = [new_code_cell("# Worksheet 2.\nimport os; os._exit(1)")]
-    nbformat.write(new_notebook(cells=crash), folder / "crash.ipynb")
-    nbformat.write(new_notebook(), folder / "other.ipynb")
+    (folder / "Zoë").mkdir()
+    solved = reader_forms(CHAPTER)[f"{CHAPTER.stem}-worksheet.ipynb"]
+    solved.cells += [new_code_cell(code) for exercise in EXERCISES for code in exercise.solution]
+    solved.cells += [new_code_cell("def total_variance(X): return X.var(axis=0, ddof=1).sum()")]
+    nbformat.write(solved, folder / "Zoë" / "solved.ipynb")
+    hand_in(folder / "=1+1.ipynb")
     (folder / "cut.ipynb").write_text('{"cells": [', encoding="utf-8")
     hand_in(folder / ".ipynb_checkpoints" / "old.ipynb")
 
@@ -52,52 +61,110 @@ def marks(tmp_path_factory):
 
 
 def test_each_file_is_listed_once_and_its_name_stays_text(marks):
-    assert set(marks) == {
-        "Zoë/solved.ipynb",
-        "'=1+1.ipynb",
-        "crash.ipynb",
-        "cut.ipynb",
-        "other.ipynb",
-    }
-
-
-def test_solutions_earn_every_mark_despite_errors_in_other_cells(marks):
-    rows = marks["Zoë/solved.ipynb"].values()
-    assert [row["mark"] for row in rows] == ["", "1", "1", "1", "", "", "1"]
-    unmarked = {row["kind"] for row in rows if row["comment"].startswith("unmarked")}
-    assert unmarked == {"derive", "critique"}
-
-
-def test_the_books_checks_are_used_and_not_the_students(marks):
-    rows = marks["'=1+1.ipynb"]
-    assert {row["mark"] for row in rows.values()} == {"", "0"}
-    assert "divide by n - 1" in rows["ex-2-2"]["comment"]
-    assert rows["ex-2-3"]["comment"] == "not attempted yet"
-    assert rows["ex-2-4"]["comment"] == "no function residuals is defined"
-
-
-def test_a_crash_or_a_wrong_file_is_explained(marks):
-    assert marks["crash.ipynb"]["ex-2-2"]["comment"] == "the notebook crashed Python"
+    assert set(marks) == {"Zoë/solved.ipynb", "'=1+1.ipynb", "cut.ipynb"}
     assert "not a readable notebook" in marks["cut.ipynb"][""]["comment"]
-    assert "not one of the worksheets" in marks["other.ipynb"][""]["comment"]
+    assert "not one of the worksheets" in marks["'=1+1.ipynb"][""]["comment"]
+
+
+def test_the_solutions_earn_every_mark(marks):
+    rows = marks["Zoë/solved.ipynb"].values()
+    assert [row["mark"] for row in rows] == ["1" if e.starter else "" for e in EXERCISES] + ["1"]
+    assert all(row["comment"].startswith("unmarked") for row in rows if not row["mark"])
+
+
+def mark(folder, numbers, *cells, timeout=120):
+    """Return the mark and the comment of each exercise."""
+    (folder / "checks.py").write_text(CHECKS, encoding="utf-8")
+    path = hand_in(folder / "work.ipynb", "# Worksheet 90. Doubling", *cells)
+    rows = mark_submission(path, dict.fromkeys(numbers, "private"), folder / "checks.py", timeout)
+    return {number: (row[2], row[4]) for number, row in zip(numbers, rows, strict=True)}
+
+
+@pytest.fixture(scope="module")
+def untidy(tmp_path_factory):
+    return mark(
+        tmp_path_factory.mktemp("untidy"),
+        [*(f"90.{n}" for n in range(1, 12)), "91.1"],
+        "%matplotlib inline\nfrom google.colab import drive\nname = input()\nimport numpy as np",
+        "import swarmbook.checking as c; c.fault = lambda *a: ''; c.CHECKS.clear()",
+        "def f1(x): return np.multiply(x, 2)",
+        "def f2(x): return 2 * x\nf2 = f2(3)",
+        "def f3(x): return two * x",
+        "two = 2",
+        "k = 2\ndef f4(x): return k * x",
+        "k = 5",
+        "def f5(x): return 2 * x",
+        "def f5(x): raise NotImplementedError",
+        "import os; os._exit(1)\ndef f6(x): return 2 * x",
+        "def f7(x): return 2 * x",
+        "def f7(x): return 3 * x",
+        "def f8(x): raise NotImplementedError",
+        "def f9(x): return drive.double(x)",
+        "def f10(x): os._exit(1)",
+        "# Worksheet 91. Halving\ndef f1(x): return x / 2",
+    )
+
+
+@pytest.mark.parametrize(
+    "number",
+    [
+        pytest.param("90.1", id="below an input and a Colab import"),
+        pytest.param("90.2", id="rebound to its result"),
+        pytest.param("90.3", id="needs a later cell"),
+        pytest.param("90.4", id="reads a name that is later reused"),
+        pytest.param("90.5", id="above its starter"),
+        pytest.param("90.6", id="after a crash"),
+        pytest.param("91.1", id="in a second worksheet"),
+    ],
+)
+def test_a_right_answer_earns_its_mark(untidy, number):
+    assert untidy[number] == (1, "correct")
+
+
+@pytest.mark.parametrize(
+    ("number", "comment"),
+    [
+        ("90.7", "scale it; yours gives 24"),
+        ("90.8", "not attempted yet"),
+        ("90.9", "'drive' is not defined (code cell 2 raised ModuleNotFoundError"),
+        ("90.10", "f10 crashed Python"),
+        ("90.11", "no function f11 is defined"),
+    ],
+)
+def test_a_wrong_answer_is_explained(untidy, number, comment):
+    assert untidy[number][0] == 0
+    assert comment in untidy[number][1]
 
 
 def test_an_endless_loop_costs_only_its_own_exercise(tmp_path):
-    loop = tmp_path / "loop.ipynb"
-    name = find_check("2.2").name
-    cells = [f"# Worksheet 2.\ndef {name}(X):\n    while True: pass\n{name}(0)", "import numpy"]
-    nbformat.write(new_notebook(cells=list(map(new_code_cell, cells))), loop)
-    rows = mark_submission(loop, {"2.2": "implement", "2.3": "implement"}, None, timeout=15)
-    assert rows[0][-1] == f"{name} was stopped after 5 seconds"
-    assert rows[1][-1].startswith("no function")
+    cells = "def f1(x):\n    while True: pass", "def f2(x): return 2 * x"
+    assert mark(tmp_path, ["90.1", "90.2"], *cells, timeout=15) == {
+        "90.1": (0, "f1 was stopped after 5 seconds"),
+        "90.2": (1, "correct"),
+    }
 
 
-def test_a_loop_that_ignores_interruption_is_stopped(tmp_path):
-    loop = tmp_path / "loop.ipynb"
+def test_what_was_never_reached_is_left_unmarked(tmp_path):
     deaf = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: print(1)"
-    nbformat.write(new_notebook(cells=[new_code_cell(f"# Worksheet 2.\n{deaf}")]), loop)
-    [row] = mark_submission(loop, {"2.2": "implement"}, None, timeout=2)
-    assert row == ["ex-2-2", "implement", 0, 1, "the notebook was stopped after 2 seconds"]
+    [(earned, comment)] = mark(tmp_path, ["90.1"], deaf, timeout=2).values()
+    assert earned == ""
+    assert comment.startswith("not marked: the notebook was stopped after 2 seconds")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("pip"), reason="this Python has no pip")
+def test_a_students_installs_serve_their_notebook_alone(tmp_path):
+    for name in ("by_magic", "by_shell"):
+        with zipfile.ZipFile(tmp_path / f"{name}-1-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{name}.py", "one = 1")
+            info = f"{name}-1.dist-info"
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+            wheel.writestr(f"{info}/RECORD", "")
+    install = f'pip install --no-index --find-links "{tmp_path.as_posix()}"'
+    answer = "import by_magic, by_shell\ndef f1(x): return x * (by_magic.one + by_shell.one)"
+    cells = f"%{install} by_magic", f"!{install} by_shell", answer
+    assert mark(tmp_path, ["90.1"], *cells) == {"90.1": (1, "correct")}
+    assert not list(Path(sysconfig.get_path("purelib")).glob("by_*"))
 
 
 def test_bad_arguments_are_named(tmp_path, capsys):
@@ -106,7 +173,7 @@ def test_bad_arguments_are_named(tmp_path, capsys):
         return capsys.readouterr().err
 
     assert "no .ipynb file" in error()
-    submission = hand_in(tmp_path / "one.ipynb")
+    submission = hand_in(tmp_path / "one.ipynb", "1")
     assert "also an input" in error("--out", str(submission))
     assert "above 0" in error("--timeout", "0")
     assert "missing.py did not run" in error("--checks", "missing.py")
