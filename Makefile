@@ -1,5 +1,5 @@
 # Each target is one plain Python command, which you can type yourself if you have no make.
-.PHONY: book test html lab install bench store
+.PHONY: book test html pdf lab install bench store
 
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
@@ -20,6 +20,10 @@ test: $(INSTALLED)
 
 html: $(INSTALLED)
 	$(RUN) -m book html
+
+# Needs TeX. A site built after it links to the PDF.
+pdf: $(INSTALLED)
+	$(RUN) -m book pdf
 
 # REFRESH=1 moves copies that are older than the book to my-notebooks/earlier/, and copies anew.
 lab: $(INSTALLED)

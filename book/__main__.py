@@ -20,6 +20,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     book = command("build", build.build)
     command("html", build.html)
+    command("pdf", build.pdf)
 
     opened = command("lab", lab.open_lab)
     opened.add_argument("options", nargs="*", help="for JupyterLab, after --")

@@ -16,6 +16,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from book.chapters import ROOT, count_lines, execute, find_chapters, search_path
 from book.course import write_downloads
+from book.pdf import build_pdf
 from book.render import render, stage
 from book.results import compare_results, keep_results, tally
 from swarmsvm.experiments import Study, open_study
@@ -37,6 +38,11 @@ that holds kddcup.data_10_percent.gz and corrected.gz.
 def html() -> None:
     """Render the chapters' stored outputs, without executing them."""
     print(f"The book is at {_site(stage(find_chapters(), BUILD)).as_uri()}")
+
+
+def pdf() -> None:
+    """Typeset the chapters' stored outputs as one PDF, which needs TeX."""
+    print(f"The PDF is at {build_pdf(stage(find_chapters(), BUILD), BUILD).as_uri()}")
 
 
 def worksheets() -> None:
