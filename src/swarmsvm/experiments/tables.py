@@ -13,13 +13,12 @@ from swarmsvm.experiments.published import ATTACK_NAMES, RATES, published
 from swarmsvm.experiments.statistics import by_draw, mean_interval
 from swarmsvm.experiments.study import Study
 
-Runs = pd.DataFrame
 HEADINGS = {"printed": "Printed", "ours": "First reading", "closest": "Closest reading"}
 WANG_FIGURE_MODELS = ("IPSO-LSSVM", "PSO-LSSVM", "LSSVM", "SVM")
 WANG_TABLE_MODELS = ("IPSO-LSSVM", "ACO-LSSVM")
 
 
-def summary(runs: Runs, column: str, factor: float = 100, spec: str = ".2f") -> pd.Series:
+def summary(runs: pd.DataFrame, column: str, factor: float = 100, spec: str = ".2f") -> pd.Series:
     """Return each model's mean and interval of ``factor * column``, as text."""
     draws = factor * by_draw(runs, column)
     return pd.Series({m: format(mean_interval(draws[m].dropna()), spec) for m in draws}, dtype=str)
@@ -35,11 +34,11 @@ def three_columns(table: pd.DataFrame) -> pd.DataFrame:
     return stacked[[heading for heading in HEADINGS.values() if heading in stacked]].fillna("-")
 
 
-def _readings(runs: Runs, closest: Runs | None) -> dict[str, Runs]:
+def _readings(runs: pd.DataFrame, closest: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
     return {"ours": runs} if closest is None else {"ours": runs, "closest": closest}
 
 
-def _models(own: Iterable[str], runs: Runs, elsewhere: Iterable[str] = ()) -> list[str]:
+def _models(own: Iterable[str], runs: pd.DataFrame, elsewhere: Iterable[str] = ()) -> list[str]:
     """Return a table's own models, then every other that has no table of its own."""
     others = runs.loc[~runs["model"].isin(list(elsewhere)), "model"]
     return list(dict.fromkeys([*own, *others]))
@@ -63,7 +62,7 @@ def liu_table1(study: Study) -> pd.DataFrame:
     return table.rename(columns=ATTACK_NAMES | {"normal": "Normal"})
 
 
-def liu_table2(runs: Runs, closest: Runs | None = None) -> pd.DataFrame:
+def liu_table2(runs: pd.DataFrame, closest: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return search times and detection rates, with and without PCA."""
     printed = published("liu_table2")
     columns = {
@@ -78,7 +77,7 @@ def liu_table2(runs: Runs, closest: Runs | None = None) -> pd.DataFrame:
     return _side_by_side(_models(printed.index, runs, in_table3), columns)
 
 
-def liu_table3(runs: Runs, closest: Runs | None = None) -> pd.DataFrame:
+def liu_table3(runs: pd.DataFrame, closest: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return the three rates in percent for each optimizer."""
     printed = published("liu_table3")
     columns: dict[str, pd.Series] = {}
@@ -94,12 +93,12 @@ def _by_attack(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(parts, names=["Attack"]).reset_index("Model")
 
 
-def _accuracy(runs: Runs, attack: str) -> str:
+def _accuracy(runs: pd.DataFrame, attack: str) -> str:
     """Name the column that holds P. Runs that state no reading are of the first."""
     return f"detected_{attack}" if f"detected_{attack}" in runs else f"recall_{attack}"
 
 
-def wang_table1(timings: Runs) -> pd.DataFrame:
+def wang_table1(timings: pd.DataFrame) -> pd.DataFrame:
     """Return the seconds to fit and to test normal against each attack."""
     parts = {}
     for attack, name in ATTACK_NAMES.items():
@@ -112,7 +111,7 @@ def wang_table1(timings: Runs) -> pd.DataFrame:
     return _by_attack(parts)
 
 
-def wang_table2(runs: Runs, closest: Runs | None = None) -> pd.DataFrame:
+def wang_table2(runs: pd.DataFrame, closest: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return P (Eq. 15), the 100 - P that the paper prints as false alarms, and Q (Eq. 16)."""
     parts = {}
     for attack, name in ATTACK_NAMES.items():
@@ -131,7 +130,7 @@ def wang_table2(runs: Runs, closest: Runs | None = None) -> pd.DataFrame:
 
 
 def wang_figure(
-    runs: Runs, rate: str, spec: str = ".1f", closest: Runs | None = None
+    runs: pd.DataFrame, rate: str, spec: str = ".1f", closest: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """Return the bars of Fig. 1 ("detected", "recall" or "flagged") or Fig. 2 ("false_alarm")."""
     columns = {}

@@ -153,7 +153,7 @@ def draw_sample(
     study: Study, draw: int, pooled: bool = False, counts: Mapping[str, int] = WANG_COUNTS
 ) -> Sample:
     """Draw Wang's sample. The quick profile keeps a twentieth of its normal rows."""
-    sample = wang_sample(study.train, study.test, draw, pooled, counts=counts)
+    sample = wang_sample(study.train, study.test, draw, pooled, counts=dict(counts))
     if not study.quick:
         return sample
     return Sample(
