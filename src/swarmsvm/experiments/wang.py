@@ -33,6 +33,7 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from swarmsvm.data import CATEGORIES, WANG_COUNTS, Sample, wang_sample
+from swarmsvm.engine import switched_off
 from swarmsvm.experiments.protocol import clock
 from swarmsvm.experiments.study import Study
 from swarmsvm.models import LSSVC
@@ -274,11 +275,14 @@ def time_models(sample: Sample, draw: int, c: float, sigma: float, iterations: i
     models = {"IPSO-LSSVM": LSSVC(c, sigma), "IPSO-SVM": SVC(**space.params(best.x**to_gamma))}
     shared, rows = {"draw": draw, "svm_search_seconds": clock() - start}, []
     for model in models.values():  # so that the first attack does not pay for warming up
-        model.fit(X, y == "normal").predict(X_test)
+        with switched_off():
+            model.fit(X, y == "normal")
+        model.predict(X_test)
     for attack, (name, model) in product(ATTACKS, models.items()):
         train, test = np.isin(y, ["normal", attack]), np.isin(y_test, ["normal", attack])
         start = clock()
-        model.fit(X[train], y[train])
+        with switched_off():  # the claim is about a plain linear solve
+            model.fit(X[train], y[train])
         fitted = clock()
         predicted = model.predict(X_test[test])
         times = {"fit_seconds": fitted - start, "test_seconds": clock() - fitted}
