@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
-from swarmbook.checking import Function, exercise, expect
-from swarmsvm.experiments.statistics import draws_needed
+from swarmbook.checking import Function, exercise, expect, require
+from swarmsvm.experiments.statistics import draws_needed, verdict
 
 
 def _normal_formula(gain: float, deviation: float, alpha: float) -> float:
@@ -47,3 +47,25 @@ def _optimism(optimism: Function) -> None:
     tied = np.ones((2, 2), bool)
     expect(optimism(tied, fresh), 0, "on a tie take the first candidate, here 100% on both")
     expect(optimism(used[:1], fresh[:1]), -75, "25% on used and 100% on fresh is -75 points")
+
+
+@exercise(
+    "11.4",
+    "judge",
+    wrong=lambda gains, printed: "confirmed" if np.mean(gains) > 0 else "reversed",
+    message="real, but smaller",
+    library=[verdict],
+)
+def _judge(judge: Function) -> None:
+    noise = np.array([-1.0, 1.0] * 5)  # its 95% interval is 0 ± 0.75
+    for mean, printed, wanted in [
+        (2, 2.7, "confirmed"),
+        (2, 2.8, "real, but smaller"),
+        (2, 0.5, "confirmed"),
+        (-1, 1, "reversed"),
+        (-0.5, 1, "not found"),
+        (0.7, 1, "undecided"),
+    ]:
+        found = judge(noise + mean, printed)
+        case = f"an interval of {mean} ± 0.75 against a printed gain of {printed}"
+        require(found == wanted, f"{case} is {wanted!r}; yours gives {found!r}")

@@ -138,7 +138,7 @@ def forest(panels: Mapping[str, Mapping[str, Interval]], unit: str = "change (po
     labels = list(next(iter(panels.values())))
     rows = (len(panels) + 1) // 2
     size = (WIDTH, 0.35 + rows * (0.85 + 0.27 * len(labels)))
-    figure, axes = plt.subplots(rows, 2, figsize=size, sharey=True)
+    figure, axes = plt.subplots(rows, min(len(panels), 2), figsize=size, sharey=True, squeeze=False)
     for ax, (title, intervals) in zip(axes.flat, panels.items(), strict=True):
         ax.axvline(0, color=BLACK, linewidth=0.8)
         for place, (mean, low, high) in enumerate(intervals.values()):
