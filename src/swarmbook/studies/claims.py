@@ -96,20 +96,25 @@ def _beside(judged: pd.DataFrame, closest: list[Claim]) -> pd.DataFrame:
 
 def verdict_figure(papers: Mapping[str, pd.DataFrame], conclusive: bool) -> Figure:
     """Draw each claim on a scale of its own, with zero in the middle. Verdicts need a full run."""
-    figure = plt.figure(figsize=(WIDTH, 7.2))
-    heights = [len(judged) + 0.6 for judged in papers.values()]
-    parts = figure.subfigures(len(papers), squeeze=False, height_ratios=heights)[:, 0]
-    for part, (paper, judged) in zip(parts, papers.items(), strict=True):
-        part.suptitle(paper, x=0.01, ha="left", weight="bold")
-        for ax, (claim, row) in zip(part.subplots(len(judged)), judged.iterrows(), strict=True):
+    heights = [height for judged in papers.values() for height in [0.1, *[1] * len(judged)]]
+    grid = {"height_ratios": heights, "width_ratios": [2, 3.2]}
+    figure, axes = plt.subplots(len(heights), 2, figsize=(WIDTH, 6.4), **grid)
+    figure.set_layout_engine("constrained", h_pad=0.02, hspace=0)
+    for words in axes[:, 0]:
+        words.set_axis_off()
+    lines = iter(axes)
+    for paper, judged in papers.items():
+        words, blank = next(lines)
+        words.text(0, 0, paper, weight="bold", size="large", va="center")
+        blank.set_axis_off()
+        for claim, row in judged.iterrows():
+            words, ax = next(lines)
             _draw_claim(ax, row)
-            label = {"transform": ax.transAxes, "x": -0.62}
-            ax.text(y=0.5, s=claim, va="bottom", **label)
+            words.text(0, 0.3, claim, va="bottom")
             if conclusive:
                 tint = _TINTS.get(row["verdict"], GREY)
-                ax.text(y=0.4, s=row["verdict"], va="top", color=tint, weight="bold", **label)
-    handles, labels = parts[0].axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=3, columnspacing=1)
+                words.text(0, 0.25, row["verdict"], va="top", color=tint, weight="bold")
+    figure.legend(*axes[1, 1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

@@ -26,9 +26,9 @@ def specification_curve(
 ) -> Figure:
     """Draw every reading's result above a grid of the options that produced it.
 
-    `options` gives each option's column a title. One `value` column is drawn sorted; several keep
-    the table's order, and `printed` then has a value for each. `marked` names rows by their index,
-    and `faded` is true for the readings that may not be chosen.
+    `options` gives each option's column a title. One `value` column is drawn sorted; up to four
+    keep the table's order, and `printed` then has a value for each. `marked` names rows by their
+    index, and `faded` is true for the readings that may not be chosen.
     """
     if isinstance(value, str):
         ranked, colours = ranked.sort_values(value), {value: BLUE}
@@ -42,7 +42,7 @@ def specification_curve(
     figure, (top, grid) = plt.subplots(
         2, sharex=True, height_ratios=heights, figsize=(WIDTH, sum(heights) + 0.6)
     )
-    for (column, tint), marker in zip(colours.items(), cycle(_MARKERS[::-1]), strict=False):
+    for (column, tint), marker in zip(colours.items(), _MARKERS[-len(colours) :], strict=True):
         top.axhline(targets[column], color=tint, linestyle="--", linewidth=1.1)
         top.scatter(places, ranked[column], 16, color=tint, marker=marker, alpha=alpha)
         if len(colours) > 1:
@@ -85,7 +85,7 @@ def walk(
     path = pd.DataFrame(list(steps.values())).merge(ranked, how="left")
     last = len(path)
     figure, ax = plt.subplots(figsize=(WIDTH, 1.4 + 0.42 * last))
-    for column, marker in zip(values, cycle(_MARKERS[::-1]), strict=False):
+    for column, marker in zip(values, cycle(_MARKERS), strict=False):
         tint = colour(column)
         ax.plot(path[column], range(last), marker=marker, color=tint, label=column)
         ax.plot([path[column].iloc[-1], printed[column]], [last - 1, last], ":", color=tint)

@@ -113,14 +113,13 @@ def run_once(
 ) -> list[dict]:
     """Fit and test the system on one sample. The row also lists the search's ``positions``."""
     evaluations = variant.optimizer.population * iterations
-    search = SwarmSearchCV(
-        variant.estimator,
-        variant.box,
+    search = liu.liu_search(draw).set_params(
+        estimator=variant.estimator,
+        param_bounds=variant.box,
         method=variant.optimizer,
         scale=variant.scale,
         max_iter=iterations,
         max_evals=evaluations if variant.equal_evaluations else None,
-        cv=liu.five_folds(draw),
         random_state=draw + SEED_STRIDE * seed,
         progress=False,
     )
