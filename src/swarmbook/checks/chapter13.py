@@ -29,3 +29,30 @@ def _fill_gaps(fill_gaps: Function) -> None:
             filled, want, "inf and -inf should become the greatest and least finite training values"
         )
         require(bool(np.isnan(later[3])), "your function changed the caller's array: fill a copy")
+
+
+@exercise(
+    "13.3",
+    "share_outside",
+    wrong=lambda training, later: np.mean(later > training.max(axis=0), axis=0),
+    message="below the range count too",
+)
+def _share_outside(share_outside: Function) -> None:
+    training = np.array([[0.0, 10.0], [2.0, 30.0], [1.0, 20.0]])
+    later = np.array([[-1.0, 10.0], [3.0, 30.0], [2.0, 5.0], [9.0, 20.0]])
+    expect(
+        share_outside(training.copy(), later.copy()),
+        [0.75, 0.25],
+        "with ranges 0 to 2 and 10 to 30, the columns (-1, 3, 2, 9) and (10, 30, 5, 20) should "
+        "give 0.75 and 0.25",
+        slips={
+            "values below the range count too": [0.5, 0],
+            "the ends of the range are inside it": [1, 0.75],
+            "divide by the number of later rows": [3, 1],
+            "each column has a range of its own": [0.25, 0],
+        },
+    )
+    rng = np.random.default_rng(0)
+    training, later = rng.normal(size=(6, 4)), rng.normal(size=(50, 4))
+    inside = np.clip(later, training.min(axis=0), training.max(axis=0)) == later
+    expect(share_outside(training, later), 1 - inside.mean(axis=0), "on random columns")

@@ -265,11 +265,11 @@ class Table:
                 )
                 raise self.error(line, name, problem)
             if (wrong := frame[name].isna() & ~column.isin(MISSING)).any():
-                problem = (
-                    f"{column[wrong.idxmax()][:40]!r} is not a number. Write it like "
-                    f"1234{mark or '.'}5, give its --decimal, or train with --drop for this column"
-                )
-                raise self.error(wrong.idxmax(), name, problem)
+                cell = column[line := wrong.idxmax()]
+                other = decimal_mark([cell], self.layout.delimiter)
+                remedy = f'add --decimal "{other}"' if other else "--drop the column in training"
+                problem = f"{cell[:40]!r} is not a number. Write it like 1234{mark or '.'}5, or "
+                raise self.error(line, name, problem + remedy)
 
 
 def respell(column: pd.Series, spelling: Callable[[str], str]) -> pd.Series:
