@@ -131,3 +131,12 @@ def test_a_format_1_model_predicts_as_it_did(run):
         said = pd.read_csv(io.StringIO(run("detect", model, stored / "version1.csv").out))
         assert said["prediction"].equals(rows["prediction"])
         np.testing.assert_allclose(said["score"], rows["score"], rtol=1e-5)
+
+
+def test_an_unwritable_output_is_named_before_any_training(run, table, monkeypatch):
+    def refuse(path, **options):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    table.to_csv("train.csv", index=False)
+    monkeypatch.setattr(Path, "touch", refuse)
+    assert run(*TRAIN, "verdict", status=1).err == "swarmsvm: error: m: Permission denied\n"
