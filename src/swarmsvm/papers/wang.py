@@ -14,12 +14,12 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.utils.class_weight import compute_sample_weight
 
 from swarmsvm.data import Sample, encode
-from swarmsvm.models import LSSVC, CascadeClassifier, lssvm
+from swarmsvm.models import LSSVC, lssvm
 from swarmsvm.models.cascade import stage_problems
 from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.optimizers import ACO, IPSO, PSO, Optimizer, OptimizeResult, RandomSearch, minimize
 from swarmsvm.optimizers.minimizer import METHODS
-from swarmsvm.tuning import Fitness, SearchSpace, SwarmSearchCV
+from swarmsvm.tuning import Fitness, SearchSpace
 
 WANG_BOX = {"c": (0.01, 100.0), "sigma": (0.1, 10.0)}
 WANG_ITERATIONS = 100
@@ -188,7 +188,10 @@ def wang_optimizer(method: str | Optimizer) -> Optimizer:
 
 
 def tune(
-    stages: list[Stage], optimizer: Optimizer, iterations: int, seed: int | Sequence[int]
+    stages: list[Stage],
+    optimizer: Optimizer,
+    iterations: int,
+    seed: int | Sequence[int],
 ) -> list[OptimizeResult]:
     """Steps 2 to 6: search each stage's box, with a swarm of its own."""
     streams = np.random.default_rng(seed).spawn(len(stages))
@@ -203,7 +206,11 @@ class System:
     """The fitted detector: one machine and one threshold for each stage."""
 
     def __init__(
-        self, stages: list[Stage], chosen: list[dict], order: Sequence, reading: Reading
+        self,
+        stages: list[Stage],
+        chosen: list[dict],
+        order: Sequence,
+        reading: Reading,
     ) -> None:
         self.order, self.reading = list(order), reading
         pairs = list(zip(stages, chosen, strict=True))
@@ -212,8 +219,12 @@ class System:
 
     def names(self, X: np.ndarray) -> np.ndarray:
         """Say which names each row gets: a column for each class, in order."""
-        values = [machine.decision_function(X) for machine in self.machines]
-        claims = np.column_stack(values) > self.thresholds
+        claims = np.column_stack(
+            [
+                m.decision_function(X) > cut if cut else m.predict(X) == 1
+                for m, cut in zip(self.machines, self.thresholds, strict=True)
+            ]
+        )
         if self.reading.structure == "cascade":
             claims &= claims.cumsum(axis=1) == 1  # the first claim wins
             return np.column_stack([claims, ~claims.any(axis=1)])
@@ -251,18 +262,3 @@ def fit_wang(
     results = tune(stages, optimizer, iterations, seed)
     chosen = [stages[0].space.params(result.x) for result in results]
     return System(stages, chosen, order, reading)
-
-
-def wang_cascade(seed: int = 0, order: Sequence | None = WANG_ORDER) -> CascadeClassifier:
-    """Return Wang's IPSO-LSSVM cascade, unfitted. It expects rows scaled to [0, 1]."""
-    stage = SwarmSearchCV(
-        LSSVC(),
-        WANG_BOX,
-        method=WANG_OPTIMIZERS["ipso"],
-        scale="linear",
-        max_iter=WANG_ITERATIONS,
-        cv="loo",
-        scoring="balanced_accuracy",
-        random_state=seed,
-    )
-    return CascadeClassifier(stage, order)
