@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.svm import SVC
 
-from swarmbook.checking import Function, exercise, expect
+from swarmbook.checking import Function, exercise, expect, require
 from swarmsvm.models.kernels import kernel_expansion, rbf_kernel, squared_distances
 
 
@@ -109,3 +109,28 @@ def _cv_error(cv_error: Function) -> None:
             f"with folds of {sizes} rows, C = {C:g} and g = {g:g}, the mean of the folds' "
             f"percentages is {error:.4g}",
         )
+
+
+@exercise(
+    "3.7",
+    "grouped_folds",
+    wrong=lambda X, k, rng: rng.permutation(len(X)) % k,
+    message="copies of a row must share",
+)
+def _grouped_folds(grouped_folds: Function) -> None:
+    # Rows that share a feature, or the sum of their features, are still different rows.
+    distinct = np.indices((6, 5)).reshape(2, -1).T.astype(float)
+    place = np.random.default_rng(4).permutation(np.r_[np.arange(30), np.arange(40) % 4])
+    first = np.unique(place, return_index=True)[1]
+
+    def attempt(k: int, seed: int) -> np.ndarray:
+        fold = np.asarray(grouped_folds(distinct[place], k, np.random.default_rng(seed)))
+        require(fold.shape == place.shape, "return one fold for each row of X, copies included")
+        require(set(fold.tolist()) == set(range(k)), f"with k = {k} the folds are 0 to {k - 1}")
+        require(np.array_equal(fold, fold[first][place]), "copies of a row must share its fold")
+        sizes = np.bincount(fold[first].astype(int))
+        require(np.ptp(sizes) <= 1, f"share the 30 distinct rows evenly, not as {sizes.tolist()}")
+        return fold
+
+    require(np.any(attempt(5, 0) != attempt(5, 1)), "use rng: another seed must give other folds")
+    attempt(4, 2)

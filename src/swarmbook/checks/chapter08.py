@@ -99,3 +99,32 @@ def _survivors(survivors: Function) -> None:
             got = survivors(K.copy(), y, c, keep)
             require(weakest not in np.ravel(got), f"{message}; yours keeps it")
             expect(got, rows, message)
+
+
+def _balanced_error(t: float, values: np.ndarray, y: np.ndarray) -> float:
+    return float(50 * (np.mean(values[y < 0] > t) + np.mean(values[y > 0] <= t)))
+
+
+@exercise(
+    "8.7",
+    "best_threshold",
+    wrong=lambda values, y: min(values, key=lambda t: np.mean((values > t) != (y > 0))),
+    message="each class counts equally",
+)
+def _best_threshold(best_threshold: Function) -> None:
+    rng = np.random.default_rng(5)
+    for attacks in (10, 70):
+        y = np.where(rng.permutation(100) < attacks, 1.0, -1.0)
+        values = rng.normal(y / 2 + 3)
+        t = best_threshold(values.copy(), y.copy())
+        require(t is not None and np.ndim(t) == 0, "return one number, the threshold itself")
+        got, least = (
+            _balanced_error(t, values, y),
+            min(_balanced_error(v, values, y) for v in values),
+        )
+        require(
+            got < least + 1e-9,
+            f"with {attacks} attacks in 100 rows, your t = {t:.3g} has a balanced error of "
+            f"{got:.1f}% where {least:.1f}% is possible (each class counts equally, and a row is "
+            "flagged when its value is above t, not equal to it)",
+        )
