@@ -23,8 +23,8 @@ WHEEL = f"swarmsvm-{__version__}-py3-none-any.whl"
 REFERENCE = ("benchmarks", "bibliography", "commands", "errata", "glossary")
 
 _INSTALL = """\
-# Install what this Python lacks. The library is not on PyPI, so it
-# comes from the book's own file and is never asked for by name.
+# Install what this Python lacks.
+# The library is not on PyPI, so it is never asked for by name.
 import importlib.util
 import os.path
 
@@ -67,7 +67,7 @@ _SOLUTIONS = """\
 Worked solutions to the exercises of [the chapter]({stem}.ipynb). You will learn more from one
 after you have tried the exercise in the worksheet, `{stem}-worksheet.ipynb`."""
 
-ANSWER = "**Your answer** *(double-click to edit, then press Shift+Enter)*\n\n"
+ANSWER = "*Your answer: click here, press Enter, and replace this line.*"
 
 
 @dataclass(frozen=True)
