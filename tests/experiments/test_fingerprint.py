@@ -34,6 +34,7 @@ WAYS = {
     "vectorized": "task = np.vectorize(lambda x: @)",
     "compiled": "helper = numba.njit(lambda: @)\ndef task(): return helper()",
     "parent": "class A:\n def f(self): return @\nclass B(A): pass\ntask = B()",
+    "no module": "task = type('A', (), {'__module__': 'builtins', 'x': @})",
     "method": "class A:\n def f(self): return @\ntask = A().f",
     "property": "class A:\n p = property(lambda self: @)\ntask = A",
     "lazy property": "class A:\n p = functools.cached_property(lambda self: @)\ntask = A",

@@ -36,6 +36,7 @@ BOOKKEEPING = {
     *("__dict__", "__weakref__", "_abc_impl", "__abstractmethods__", "__parameters__"),
     *("__dataclass_fields__", "__dataclass_params__"),
 }
+HEAP_TYPE = 1 << 9  # the flag of a class that was made while Python ran
 
 
 class FingerprintError(Exception):
@@ -242,7 +243,8 @@ def _library_name(part: object) -> str:
         part.__qualname__.split("."),
         sys.modules.get(homes[1]),
     )
-    return f"{homes[1]}.{part.__qualname__}" if named is part or homes[1] == "builtins" else ""
+    built_in = isinstance(part, type) and not part.__flags__ & HEAP_TYPE
+    return f"{homes[1]}.{part.__qualname__}" if named is part or built_in else ""
 
 
 @functools.cache
