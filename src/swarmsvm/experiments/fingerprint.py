@@ -113,6 +113,10 @@ def _stand_in(part: Any) -> object:
         if not part.dtype.hasobject:
             return str(part.dtype), part.shape, hashlib.sha256(part.tobytes()).digest()
         return part.shape, part.tolist()
+    if type(part).__name__ == "_Intrinsic":
+        # Overloads for its types are registered with numba, and are named by no caller.
+        home = part._defn.__globals__
+        return part._defn, [f for f in home.values() if getattr(f, "__globals__", None) is home]
     if isinstance(part, MethodType):
         return part.__func__, part.__self__
     if isinstance(part, property):
