@@ -97,7 +97,7 @@ def _beside(judged: pd.DataFrame, closest: list[Claim]) -> pd.DataFrame:
 def verdict_figure(papers: Mapping[str, pd.DataFrame], conclusive: bool) -> Figure:
     """Draw each claim on a scale of its own, with zero in the middle. Verdicts need a full run."""
     heights = [height for judged in papers.values() for height in [0.1, *[1] * len(judged)]]
-    grid = {"height_ratios": heights, "width_ratios": [2, 3.2]}
+    grid: dict = {"height_ratios": heights, "width_ratios": [2, 3.2]}
     figure, axes = plt.subplots(len(heights), 2, figsize=(WIDTH, 6.4), **grid)
     figure.set_layout_engine("constrained", h_pad=0.02, hspace=0)
     for words in axes[:, 0]:
