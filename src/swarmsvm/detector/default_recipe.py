@@ -120,6 +120,11 @@ class Recipe:
         targets, weights = np.eye(len(costs))[labels], self.weigh(types)
         shares, groups = row_shares(types), held_out_groups(labels, types)
         box = SEARCH_BOX * [[1], [np.sqrt(squares.mean()) or 1]]
+        # On so few rows, a strict threshold would hang on the oddest two or three. So tuning
+        # allows each alarm one row more, and caps the threshold at the weighted even odds.
+        spare = (1 + self.novelty) / len(normals)
+        lenient = replace(self, budget=self.budget and min(self.budget + spare, 0.5))
+        lift = weights[np.unique(types, return_index=True)[1][1:]].mean()
 
         def parameters(position: np.ndarray) -> list[float]:
             return (np.exp(position) if self.log_box else position).tolist()
@@ -128,7 +133,8 @@ class Recipe:
             c, sigma = parameters(position)
             factor = factorise(gaussian(squares, sigma**-2), ridge(c, weights))
             seen, unseen = held_out_outputs(factor, targets, groups)
-            rule = self.calibrate(costs, seen[normals], distances[normals], len(normals))
+            rule = lenient.calibrate(costs, seen[normals], distances[normals], len(normals))
+            rule = replace(rule, threshold=min(rule.threshold, lift / (1 + lift)))
             paid = [costs[labels, rule.judge(outputs, distances)[0]] for outputs in (seen, unseen)]
             # Costs move in steps. The squared error tells apart the candidates on one step.
             return 100 * shares @ (np.mean(paid, axis=0) + ((seen - targets) ** 2).sum(axis=1))
