@@ -7,12 +7,12 @@ from sklearn.model_selection import cross_val_score
 
 from benchmarks.common import ask_peer, row, timed, wang_rows
 from swarmsvm import LSSVC, SwarmSearchCV
+from swarmsvm.engine.chebyshev import Table
+from swarmsvm.engine.fast_search import TABLE_TOLERANCE
+from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.papers.wang import WANG_BOX
-from swarmsvm.tuning.folds import Folds
-from swarmsvm.tuning.lssvm_folds import LssvmFolds
-from swarmsvm.tuning.routes import TABLE_TOLERANCE
-from swarmsvm.tuning.table import Table
 
 EVALUATIONS = 2000
 
@@ -20,7 +20,7 @@ EVALUATIONS = 2000
 def tuning(_: str) -> list[dict]:
     """Time whole searches, and check the table against exact values all over the box."""
     X, y, _ = wang_rows()
-    solver = LssvmFolds(Folds(X, y.astype(int), np.arange(2), None))
+    solver = LssvmFolds(Folds(X, y.astype(int), np.arange(2), None), TABLE_TOLERANCE)
     table = Table(solver.for_every_c, *WANG_BOX.values(), TABLE_TOLERANCE, signs_only=False)
     rng = np.random.default_rng(0)
     # Errors are largest at the largest c, so half of the checks are there.
@@ -58,7 +58,7 @@ def fitting(peer_python: str) -> list[dict]:
     for n in (1000, len(X)):
         times = {}
         for name, model in {
-            "ours": LSSVC(),
+            "ours": LSSVC(sigma=1),
             "KernelRidge": KernelRidge(0.5, kernel="rbf", gamma=1),
         }.items():
             steps = [(model.fit, X[:n], 2 * y[:n] - 1), (model.predict, X_test)]

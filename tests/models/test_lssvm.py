@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_breast_cancer
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from swarmsvm import LSSVC
@@ -62,10 +66,25 @@ def test_leave_one_out_equals_refitting(classes):
         assert values[i] == pytest.approx(refit.decision_function(X[[i]])[0], abs=1e-8)
 
 
+def test_leaving_out_a_group_equals_refitting():
+    X, y, w = problem(1)
+    factor, group = lssvm.factorise(kernel(X, X, 0.7), lssvm.ridge(9, w)), np.arange(5, 15)
+    _, values = lssvm.held_out_values(factor, 2.0 * y - 1, [group])
+    rest = np.delete(np.arange(40), group)
+    refit = LSSVC(c=9, sigma=0.7).fit(X[rest], y[rest], sample_weight=w[rest])
+    assert values[group] == pytest.approx(refit.decision_function(X[group]))
+
+
+def test_the_default_width_is_svcs():
+    X, y = load_breast_cancer(return_X_y=True)
+    assert LSSVC().fit(X, y).sigma_ ** -2 == pytest.approx(SVC().fit(X, y)._gamma)
+    assert cross_val_score(LSSVC(), scale(X), y).mean() > 0.96
+
+
 def test_class_weights_are_sample_weights():
     X, y, _ = problem(2)
-    by_class = LSSVC(class_weight={0: 1, 1: 4}).fit(X, y)
-    by_row = LSSVC().fit(X, y, sample_weight=1 + 3 * y)
+    by_class = LSSVC(sigma=1, class_weight={0: 1, 1: 4}).fit(X, y)
+    by_row = LSSVC(sigma=1).fit(X, y, sample_weight=1 + 3 * y)
     assert by_class.dual_coef_ == pytest.approx(by_row.dual_coef_)
 
 

@@ -6,14 +6,16 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import make_moons
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from swarmsvm import LSSVC, SwarmSearchCV
+from swarmsvm import LSSVC, SwarmSearchCV, engine
+from swarmsvm.engine import fast_search
 from swarmsvm.optimizers import MVO
-from swarmsvm.tuning import Fitness, SearchSpace, fitness
+from swarmsvm.tuning import Fitness, SearchSpace
 
 X, y = make_moons(120, noise=0.3, random_state=0)
 BOX = {"C": (0.1, 100), "gamma": (0.01, 100)}
@@ -51,7 +53,7 @@ def test_a_cost_depends_on_the_candidate_alone():
 
 @pytest.mark.parametrize("model", [SVC(), SVC(kernel="sigmoid")])
 def test_workers_change_no_result(model, monkeypatch):
-    monkeypatch.setattr(fitness, "DISPATCH_SECONDS", 0)
+    monkeypatch.setattr(fast_search, "DISPATCH_SECONDS", 0)
     one, two = (SwarmSearchCV(model, BOX, max_evals=20, n_jobs=n).fit(X, y) for n in (None, 2))
     assert np.array_equal(one.history_.costs, two.history_.costs)
 
@@ -134,3 +136,49 @@ def test_bad_data_is_named(model):
 def test_a_failing_scorer_is_not_blamed_on_integers():
     with pytest.raises(ValueError, match=r"scored\. The scorer gave no single number"):
         SwarmSearchCV(SVC(), BOX, max_evals=2, scoring="neg_log_loss").fit(X, y)
+
+
+def test_choices_may_be_words_dicts_or_estimators():
+    choices = {"kernel": ["linear", "rbf"], "class_weight": [None, {0: 1, 1: 50}], "C": [1, 9]}
+    search = SwarmSearchCV(SVC(), choices, method="random", max_evals=40).fit(X, y)
+    assert search.best_score_ == pytest.approx(GridSearchCV(SVC(), choices).fit(X, y).best_score_)
+    assert not search.fast_path_
+    steps = [SVC(), KNeighborsClassifier()]
+    SwarmSearchCV(make_pipeline(SVC()), {"svc": steps}, max_evals=5).fit(X, y)
+    assert not any(hasattr(step, "classes_") for step in steps)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
+@pytest.mark.parametrize("cv", ["loo", 3])
+def test_a_failed_candidate_gets_the_error_score(cv):
+    search = SwarmSearchCV(
+        KNeighborsClassifier(), {"p": [-1, 2]}, method=MVO(2), max_evals=12, cv=cv, error_score=-7
+    )
+    results = search.fit(X[:15], y[:15]).cv_results_
+    assert set(results["mean_test_score"][results["param_p"] == -1]) == {-7}
+    assert search.best_params_ == {"p": 2}
+    with pytest.raises(ValueError, match="'p' parameter"):
+        search.set_params(error_score="raise").fit(X[:15], y[:15])
+
+
+def test_loo_cuts_a_precomputed_kernel_both_ways():
+    rows, labels = X[:30], y[:30]
+    search = SwarmSearchCV(SVC(kernel="precomputed"), {"C": (1, 9)}, max_evals=2, cv="loo")
+    search.fit(rows @ rows.T, labels)
+    linear = SVC(kernel="linear", **search.best_params_)
+    expected = cross_val_score(linear, rows, labels, cv=LeaveOneOut()).mean()
+    assert search.best_score_ == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("cv", ["loo", 3])
+def test_the_engine_changes_no_held_out_value(cv):
+    def values():
+        model, space = LSSVC(class_weight="balanced"), SearchSpace({"c": (1, 9), "sigma": (1, 2)})
+        fitness = Fitness(model, X[:25], y[:25], space, cv=cv)
+        return fitness.fast, fitness.held_out({"c": 3.0, "sigma": 1.5})
+
+    with engine.switched_off():
+        was_fast, plain = values()
+    is_fast, quick = values()
+    assert (was_fast, is_fast) == (False, True)
+    assert quick == pytest.approx(plain)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numba
 import numpy as np
+from numba import njit
 
-from swarmsvm.models.kernels import aligned_copy, kernel_expansion
+from swarmsvm.engine.compiling import aligned_copy, compiled
 
 # So many centres stay in the first-level cache while the rows of a block pass by.
-TILE = 128
+TILE, BLOCK_ROWS = 128, 2048
 # Sums may be reordered so that they vectorise, but every row is summed in the same order.
 FAST = {"reassoc", "contract", "nsz", "nnan"}
 
@@ -30,7 +30,11 @@ class Expansion:
         row's zeros, which are most of a connection record.
         """
         line = aligned_copy(np.zeros(TILE))
-        sums, nearest = _expand(X, *self._tiles, line, self.gamma, n_normal)
+        sums, nearest = np.empty((len(X), self.weights.shape[1])), np.empty(len(X))
+        for start in range(0, len(X), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            found = _expand(X[rows].copy(), *self._tiles, line, self.gamma, n_normal)
+            sums[rows], nearest[rows] = found
         return sums + self.bias, np.sqrt(np.maximum(nearest, 0))
 
     @cached_property
@@ -45,25 +49,7 @@ class Expansion:
         return centres, aligned_copy((centres**2).sum(axis=1)), aligned_copy(weights)
 
 
-def kernel_sum(X: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
-    """Return :func:`kernel_expansion`'s sums, from the compiled loop wherever that serves better.
-
-    It needs enough work to repay loading it, loses to BLAS on long dense rows, and does not centre
-    the rows, so it would blur any that lie far from the origin.
-    """
-    if (
-        len(X) * len(centres) < 2**22
-        or np.count_nonzero(X) > 64 * len(X)
-        or gamma * max(np.einsum("ij,ij->i", rows, rows).max() for rows in (X, centres)) > 1e4
-    ):
-        return kernel_expansion(X, centres, weights, gamma)
-    expansion = Expansion(centres, weights.reshape(len(centres), -1), np.zeros(1), gamma)
-    blocks = (X[start : start + 2048].copy() for start in range(0, len(X), 2048))
-    sums = np.concatenate([expansion.evaluate(block)[0] for block in blocks])
-    return sums.reshape(len(X), *weights.shape[1:])
-
-
-@numba.njit(inline="always", fastmath=FAST)
+@njit(inline="always", fastmath=FAST)
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to within 1e-13: a short series for exp(x / 64), squared six times."""
     t = max(x, -50.0) * (1 / 64)
@@ -74,7 +60,7 @@ def _exp(x: float) -> float:
     return y
 
 
-@numba.njit(cache=True, nogil=True, fastmath=FAST)
+@compiled(*FAST, allocates=True)
 def _expand(
     X: np.ndarray,
     centres: np.ndarray,

@@ -1,30 +1,17 @@
 """The Gaussian (RBF) kernel, computed in blocks that stay in the processor's cache."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+
+from swarmsvm import engine
 
 BLOCK_ENTRIES = 2**17
 # Below this exponent a kernel value is nothing, and subnormal numbers would slow BLAS down.
 SMALLEST_EXPONENT = -200.0
 # A matrix product gets a squared distance wrong by about 1e-16 of the rows' squared norms.
 LARGEST_SQUARED_NORM = 1e7
-
-
-def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    """Return an empty array that starts on a 64-byte cache line, which wide vectors load faster."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.empty(size + 64, np.uint8)
-    return room[-room.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
-
-
-def aligned_copy(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-    """Return a copy that is :func:`aligned`."""
-    copy = aligned(array.shape, dtype)
-    copy[:] = array
-    return copy
 
 
 def distance_blocks(A: np.ndarray, B: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -85,6 +72,8 @@ def kernel_expansion(
     X: np.ndarray, centres: np.ndarray, weights: np.ndarray, gamma: float
 ) -> np.ndarray:
     """Return ``rbf_kernel(X, centres, gamma) @ weights`` without ever holding the matrix."""
+    if (values := engine.kernel_expansion(X, centres, weights, gamma)) is not None:
+        return values
     values = np.empty((len(X), *weights.shape[1:]))
     for rows, block in distance_blocks(X, centres):
         values[rows] = gaussian(block, gamma, out=block) @ weights

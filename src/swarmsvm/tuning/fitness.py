@@ -1,23 +1,17 @@
 """The cost that an optimizer minimises: cross-validation error, in percent."""
 
-import time
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils import indexable
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _num_samples
 
-from swarmsvm.tuning.routes import fast_route
-from swarmsvm.tuning.scoring import response_needed
+from swarmsvm import engine
 from swarmsvm.tuning.space import SearchSpace
-from swarmsvm.tuning.validation import TIMES, Validation
-
-# Handing a batch to joblib takes about this long, so quicker batches are not handed over.
-DISPATCH_SECONDS = 0.03
+from swarmsvm.tuning.validation import Validation, response_needed
 
 
 class Fitness:
@@ -30,8 +24,10 @@ class Fitness:
 
     Attributes
     ----------
-    fast, tabulated : bool
-        Whether a fast route serves this search, and whether it interpolates in a table.
+    fast : bool
+        Whether the engine has scored every candidate so far.
+    tabulated : bool
+        Whether it interpolates in a table.
     """
 
     def __init__(
@@ -50,7 +46,7 @@ class Fitness:
         **options: Any,
     ) -> None:
         X, y, groups = indexable(X, y, groups)
-        clone(estimator).set_params(**space.params(space.bounds[:, 0]))  # names a wrong parameter
+        space.check(estimator)
         check_scoring(estimator, scoring)
         if is_classifier(estimator) and y is not None and len(np.unique(y)) < 2:
             raise ValueError("y has only one class; tuning a classifier needs at least two")
@@ -67,16 +63,13 @@ class Fitness:
             splits = [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
             if not splits:
                 raise ValueError("cv gave no splits; is it an iterator that was already used?")
-        self.space, self.key, self.n_jobs = space, f"test_{metric}", options.get("n_jobs")
+        self.space, self.key = space, f"test_{metric}"
         self.n_splits = len(splits) if splits else 1
-        self._validation = Validation(estimator, X, y, splits, scoring, fit_params or {}, options)
-        self._route = None
-        if not (fit_params or options.get("return_train_score")):
-            self._route = fast_route(estimator, X, y, splits, scoring, space, budget)
-        self.fast = self._route is not None
-        self.tabulated = self._route is not None and self._route.tabulated
+        self.validation = Validation(estimator, X, y, splits, scoring, fit_params or {}, options)
+        self.engine = engine.prepare_search(self.validation, space, budget)
+        self.fast = self.engine is not None
+        self.tabulated = self.engine is not None and self.engine.tabulated
         self._outcomes: dict[tuple, dict] = {}
-        self._seconds_each = 0.0
 
     def __call__(self, points: np.ndarray) -> list[float]:
         """Return the cost of each point in a batch."""
@@ -91,32 +84,34 @@ class Fitness:
     def outcomes(self, points: np.ndarray) -> list[dict]:
         """Return each point's times and per-fold scores, computing only those not yet known."""
         candidates = [self.space.params(point) for point in np.asarray(points).tolist()]
-        keys = [tuple(params.values()) for params in candidates]
+        keys = [tuple(map(_key, params.values())) for params in candidates]
         new = {k: p for k, p in zip(keys, candidates, strict=True) if k not in self._outcomes}
         if new:
             self._outcomes.update(zip(new, self.evaluate(list(new.values())), strict=True))
         return [self._outcomes[key] for key in keys]
 
     def evaluate(self, candidates: list[dict], exact: bool = False) -> list[dict[str, Any]]:
-        """Cross-validate parameter dicts. With ``exact``, nothing is looked up in a table."""
-        if not self.fast:
-            outcomes = self._validation(candidates)
-            if "test_score" in outcomes[0] and self.key not in outcomes[0]:
-                self.key = "test_score"  # a callable shows only now that it has just one score
-            return outcomes
-        if self.n_jobs is None or len(candidates) * self._seconds_each < DISPATCH_SECONDS:
-            return [self._by_fast_route(params, exact) for params in candidates]
-        # The fast routes release the GIL, and their distances are too large to send about.
-        threads = Parallel(self.n_jobs, require="sharedmem")
-        return threads(delayed(self._by_fast_route)(params, exact) for params in candidates)
+        """Cross-validate parameter dicts. With ``exact``, no approximation may show in a score."""
+        outcomes = self.engine.score(candidates, exact) if self.engine else [None] * len(candidates)
+        declined = [k for k, outcome in enumerate(outcomes) if outcome is None]
+        if declined:
+            self.fast &= exact
+            for k, outcome in zip(
+                declined, self.validation([candidates[k] for k in declined]), strict=True
+            ):
+                outcomes[k] = outcome
+                if "test_score" in outcome and "error" not in outcome:
+                    self.key = "test_score"  # a callable shows only now that it has just one score
+        return outcomes
 
-    def _by_fast_route(self, params: dict, exact: bool) -> dict[str, Any]:
-        assert self._route is not None
-        start = time.perf_counter()
-        try:
-            scores = self._route(params, exact)
-        except (FloatingPointError, np.linalg.LinAlgError):
-            return self._validation([params])[0]
-        self._seconds_each = seconds = time.perf_counter() - start
-        times = dict.fromkeys(TIMES, 0.0) | {"mean_fit_time": seconds / self.n_splits}
-        return {"test_score": scores, **times}
+    def held_out(self, params: dict) -> np.ndarray:
+        """Return one candidate's exact held-out decision values, fold after fold."""
+        values = self.engine.held_out(params) if self.engine else None
+        return self.validation.held_out(params, "decision_function") if values is None else values
+
+
+def _key(value: Any) -> Any:
+    """Tell choices apart that cannot be hashed, or that are equal but of different types."""
+    return (
+        value if type(value) is float else (type(value), value if np.isscalar(value) else id(value))
+    )

@@ -1,8 +1,8 @@
 """Hyperparameter search by a swarm, with the interface of ``GridSearchCV``."""
 
-import re
 import time
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,9 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection._search import BaseSearchCV
 from tqdm import tqdm
 
-from swarmsvm.optimizers import Optimizer, minimize
+from swarmsvm.optimizers import Optimizer, choose_optimizer, minimize
+from swarmsvm.optimizers.core import check_count
+from swarmsvm.optimizers.minimizer import DEFAULT_MAX_EVALS
 from swarmsvm.tuning.fitness import Fitness
 from swarmsvm.tuning.space import SearchSpace
 from swarmsvm.tuning.validation import TIMES
@@ -20,24 +22,31 @@ from swarmsvm.tuning.validation import TIMES
 PROGRESS_AFTER_SECONDS = 5
 
 
+def _column(params: list[dict], name: str) -> np.ndarray:
+    values = [candidate[name] for candidate in params]
+    numbers = all(isinstance(value, Real) for value in values)
+    return np.array(values) if numbers else np.fromiter(values, object)
+
+
 class SwarmSearchCV(BaseSearchCV):
     """Tune an estimator by cross-validation, with a swarm choosing the candidates.
 
     The optimizer minimises ``100 * (1 - score)``. A search over ``C`` and ``gamma`` of an RBF
-    ``SVC``, or ``c`` and ``sigma`` of an ``LSSVC``, alone or ending a ``Pipeline``, takes a fast
-    route by itself. Any setting that the route lacks (fit parameters, sparse rows, training
-    scores, several scorers, a scorer of probabilities) sends the search through scikit-learn.
+    ``SVC``, or ``c`` and ``sigma`` of an ``LSSVC``, alone or ending a ``Pipeline``, is served by a
+    fast engine. Any setting that the engine lacks (fit parameters, sparse rows, training scores,
+    several scorers, a scorer of probabilities) sends the search through scikit-learn.
 
-    The SVM route keeps its distances and kernel rows within scikit-learn's ``working_memory``
-    (1 GiB unless you set it), and each further thread has kernel rows of its own. A long LSSVM
-    search looks its candidates up in a table; the winner's scores are then computed exactly.
+    The SVM engine keeps within scikit-learn's ``working_memory`` (1 GiB unless you set it) for
+    each thread. A long LSSVM search looks its candidates up in a table. Wherever an approximation
+    could show in the winner's scores, they are computed again exactly.
 
     Parameters
     ----------
     estimator : estimator
         Any scikit-learn estimator. A pipeline's transformers are fitted on each fold.
     param_bounds : dict
-        ``(low, high)`` for each real parameter, or a ``range`` for an integer one.
+        For each parameter a tuple ``(low, high)``, a ``range``, a list of choices or a SciPy
+        distribution, as in :class:`~swarmsvm.tuning.SearchSpace`.
     method : str or Optimizer
         As in :func:`swarmsvm.minimize`.
     scale : {"log", "linear"}
@@ -65,12 +74,13 @@ class SwarmSearchCV(BaseSearchCV):
     n_iter_ : int
         The optimizer's iterations.
     fast_path_ : bool
-        Whether a fast route served the search.
+        Whether the engine scored every candidate.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.svm import SVC
+    >>> from swarmsvm import SwarmSearchCV
     >>> search = SwarmSearchCV(SVC(), {"C": (0.1, 100), "gamma": (0.01, 1000)}, max_evals=100)
     >>> search = search.fit(*load_iris(return_X_y=True))
     >>> search.best_score_ > 0.97, search.fast_path_
@@ -118,10 +128,7 @@ class SwarmSearchCV(BaseSearchCV):
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31 - 1)
         budget: dict[str, Any] = {"max_evals": self.max_evals, "max_iter": self.max_iter}
-        # A free rehearsal refuses a bad method or budget before any costly set-up, and sizes it.
-        planned = minimize(
-            lambda points: points[:, 0], space.bounds, self.method, vectorized=True, **budget
-        ).nfev
+        planned = self._planned_evaluations()
         fitness = Fitness(
             self.estimator,
             X,
@@ -153,12 +160,22 @@ class SwarmSearchCV(BaseSearchCV):
         self._report(fitness)
         if self.refit:
             start = time.perf_counter()
-            best = clone(self.estimator).set_params(**self.best_params_)
+            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             self.best_estimator_ = best.fit(X, y, **fit_params)
             self.refit_time_ = time.perf_counter() - start
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         return self
+
+    def _planned_evaluations(self) -> int:
+        """Refuse a bad method or budget before any costly set-up; return about how many it buys."""
+        if self.max_iter is None:
+            limit = DEFAULT_MAX_EVALS if self.max_evals is None else self.max_evals
+            choose_optimizer(self.method, limit)
+            return limit
+        check_count("max_iter", self.max_iter, 1)
+        whole = choose_optimizer(self.method, self.max_evals).population * self.max_iter
+        return min(whole, self.max_evals or whole)
 
     def _set_scorer(self) -> str:
         """Set ``scorer_``; return the name of the score that the optimizer follows."""
@@ -177,10 +194,8 @@ class SwarmSearchCV(BaseSearchCV):
         """Set ``cv_results_`` and the best candidate from the history."""
         costs, points = self.history_.costs, self.history_.positions
         outcomes = fitness.outcomes(points)
-        if np.isnan(costs).all():
-            cause = str(outcomes[0].get("error", ""))
-            if re.search(r"\bint(eger)?\b", cause):
-                cause = f"An integer parameter needs a range, not a pair. {cause}"
+        if np.isnan(costs).all() or all("error" in outcome for outcome in outcomes):
+            cause = outcomes[0].get("error")
             unscored = (
                 "The scorer gave no single number. If it gives several, refit must name one; "
                 'error_score="raise" shows any failure.'
@@ -189,14 +204,14 @@ class SwarmSearchCV(BaseSearchCV):
         self.multimetric_ |= fitness.key != "test_score"
         params = [fitness.space.params(point) for point in points.tolist()]
         best = int(np.nanargmin(costs))
-        if fitness.tabulated:
+        if fitness.engine is not None:
             (outcomes[best],) = fitness.evaluate([params[best]], exact=True)
 
         results: dict[str, Any] = {t: np.array([o.get(t, np.nan) for o in outcomes]) for t in TIMES}
-        results |= {f"param_{name}": np.array([p[name] for p in params]) for name in params[0]}
+        results |= {f"param_{name}": _column(params, name) for name in params[0]}
         results["params"] = params
         failed = np.full(self.n_splits_, np.nan)
-        for name in (key for key in outcomes[best] if key not in TIMES):
+        for name in (key for key in outcomes[best] if key.startswith(("test_", "train_"))):
             scores = np.array([outcome.get(name, failed) for outcome in outcomes])
             results |= {f"split{k}_{name}": column for k, column in enumerate(scores.T)}
             results[f"mean_{name}"], results[f"std_{name}"] = scores.mean(1), scores.std(1)

@@ -1,4 +1,6 @@
-"""The fast routes against scikit-learn's, on the same candidates."""
+"""The engine against scikit-learn, on the same candidates."""
+
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -6,23 +8,21 @@ from scipy.sparse import csr_matrix
 from sklearn import config_context
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
-from sklearn.metrics import fbeta_score, make_scorer
+from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
 from sklearn.model_selection import (
     GridSearchCV,
-    KFold,
     LeaveOneOut,
     RepeatedStratifiedKFold,
     ShuffleSplit,
     cross_val_predict,
+    cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
 
 from swarmsvm import LSSVC, SwarmSearchCV
-from swarmsvm.tuning.folds import Folds
-from swarmsvm.tuning.svm_folds import SvmFolds
 
 SVM_BOX = {"C": (0.1, 100), "gamma": (0.01, 100)}
 LSSVM_BOX = {"c": (0.01, 100), "sigma": (0.3, 10)}
@@ -61,6 +61,7 @@ def test_svm_scores_are_scikit_learns_with_conflicting_duplicates(seed, classes)
         ("balanced", {"scoring": "balanced_accuracy"}),
         ({0: 1, 1: 3}, {"scoring": "f1"}),
         (None, {"scoring": make_scorer(fbeta_score, beta=2, pos_label=0)}),
+        (None, {"scoring": make_scorer(cohen_kappa_score)}),
         (None, {"cv": ShuffleSplit(3, train_size=0.5, test_size=0.3, random_state=0)}),
         (None, {"cv": RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0)}),
     ],
@@ -80,14 +81,49 @@ def test_scorers_of_decision_values(model, box):
     assert fast and gap < 1e-3
 
 
-def test_decision_values_are_libsvms_with_conflicting_duplicates():
+@pytest.mark.parametrize("scoring", ["roc_auc", "average_precision", "balanced_accuracy"])
+def test_pure_noise_scores_as_in_scikit_learn(scoring):
+    gaps = []
+    for seed in range(6):
+        X, y = np.random.default_rng(seed).normal(size=(400, 2)), np.arange(400) < 40
+        search = SwarmSearchCV(SVC(gamma=0.1), {"C": [1]}, max_evals=1, scoring=scoring)
+        ours = 1 - search.fit(X, y).history_.costs[0] / 100  # before the winner is rescored
+        gaps.append(ours - cross_val_score(SVC(gamma=0.1), X, y, scoring=scoring).mean())
+        assert search.fast_path_
+    assert abs(np.mean(gaps)) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_score_on_a_weak_signal_is_the_refitted_models(seed):
+    X, y = make_classification(
+        200, 3, n_redundant=0, weights=[0.9], class_sep=0.2, random_state=seed
+    )
+    search = SwarmSearchCV(SVC(), SVM_BOX, max_evals=30, scoring="average_precision").fit(X, y)
+    expected = cross_val_score(search.best_estimator_, X, y, scoring="average_precision").mean()
+    assert search.best_score_ == pytest.approx(expected, abs=0.01)
+
+
+def test_rows_far_from_the_origin_score_as_the_svc_that_is_handed_back():
     X, y = rows()
-    splits = list(KFold(4).split(X))
-    solver = SvmFolds(Folds(X, y, np.arange(2), splits), 1e-5, 1e8, want_values=True)
-    for C, gamma in [(1, 0.01), (1, 0.1), (30, 0.3), (5, 20)]:
-        model = SVC(C=C, gamma=gamma, tol=1e-5)
-        expected = cross_val_predict(model, X, y, cv=splits, method="decision_function")
-        assert solver(float(C), float(gamma)) == pytest.approx(expected, abs=1e-3)
+    assert both_routes(SVC(), {"gamma": (1e-3, 1e-2)}, X + 1.7e9 * np.eye(5)[0], y) == (False, 0)
+
+
+@pytest.mark.parametrize("model, name", [(SVC(), "svc__C"), (LSSVC(), "lssvc__c")])
+def test_a_pipeline_keeps_no_matrix_for_each_fold(model, name):
+    X, y = rows(n=150)
+    pipeline = make_pipeline(FunctionTransformer(), model)
+    search = SwarmSearchCV(pipeline, {name: (1, 9)}, max_evals=1, cv=2).fit(X, y)  # compiles
+    tracemalloc.start()
+    search.set_params(cv=LeaveOneOut()).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert search.fast_path_
+    assert peak < 4 * 150**3
+
+
+def test_the_engine_declines_folds_that_would_not_fit_in_memory():
+    with config_context(working_memory=0.01):
+        assert both_routes(SVC(), SVM_BOX, *rows()) == (False, 0)
 
 
 def test_a_ranking_scorer_sees_no_trace_of_held_out_labels():
@@ -113,6 +149,13 @@ def test_a_fixed_gamma_keeps_its_meaning(gamma):
     assert fast and gap < 1e-12
 
 
+def test_the_default_lssvm_width_is_found_on_each_fold():
+    assert both_routes(LSSVC(), {"c": (0.1, 100)}, *rows(), scoring="roc_auc") == (
+        True,
+        pytest.approx(0),
+    )
+
+
 @pytest.mark.parametrize("model, box", [(SVC(tol=1e-5), SVM_BOX), (LSSVC(), LSSVM_BOX)])
 def test_a_pipelines_transformers_are_fitted_on_each_fold(model, box):
     pipeline = make_pipeline(StandardScaler(), PCA(3), model)
@@ -123,7 +166,7 @@ def test_a_pipelines_transformers_are_fitted_on_each_fold(model, box):
 
 
 def test_a_small_memory_budget_changes_no_score():
-    with config_context(working_memory=0.01):
+    with config_context(working_memory=0.02):
         fast, gap = both_routes(SVC(tol=1e-5), SVM_BOX, *rows())
     assert fast and gap < 1e-12
 
@@ -135,7 +178,6 @@ def test_a_small_memory_budget_changes_no_score():
         (SVC(kernel="sigmoid"), SVM_BOX),
         (SVC(max_iter=5), SVM_BOX),
         (SVC(break_ties=True), SVM_BOX),
-        (SVC(tol=1e-8), SVM_BOX),
         (SVC(), {"tol": (1e-3, 1)}),
     ],
 )
@@ -150,7 +192,8 @@ def test_sample_weights_and_sparse_rows_go_through_scikit_learn():
     assert both_routes(SVC(), SVM_BOX, csr_matrix(X), y) == (False, 0)
 
 
-def test_a_penalty_beyond_single_precision_goes_through_scikit_learn():
+def test_settings_beyond_single_precision_are_solved_in_double():
+    assert both_routes(SVC(tol=1e-8), SVM_BOX, *rows(n=60)) == (True, 0)
     assert both_routes(SVC(gamma=1), {"C": (1e6, 1e8)}, *rows(n=60)) == (True, 0)
 
 

@@ -1,37 +1,40 @@
 """Held-out decision values of the LSSVM: exactly for one (c, sigma), or nearly for many c."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.linalg import eigh, lapack
-from scipy.spatial.distance import squareform
+from scipy.linalg import eigh
 
+from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.low_rank import pivoted_cholesky
 from swarmsvm.models import lssvm
-from swarmsvm.models.kernels import gaussian, squared_distances
-from swarmsvm.tuning.folds import Folds
+from swarmsvm.models.kernels import rbf_kernel
 
-# Both are shares of the smallest ridge, because the ridge is what damps an error in the kernel.
+# A share of the smallest ridge, because the ridge is what damps an error in the kernel.
 NEGLIGIBLE_ENTRY = 2e-5
-NEGLIGIBLE_PIVOT = 2e-4
+SPARSEST = 0.01  # limits the allowance that a narrow kernel gets, below
+SMALLEST_CLUSTER, BLOCK_ROWS = 32, 128  # smaller clusters are not worth a call each
 
 
 class LssvmFolds:
-    """An LSSVM cross-validation problem whose squared distances are computed once."""
+    """An LSSVM cross-validation problem. It keeps no matrix from one candidate to the next.
 
-    def __init__(self, folds: Folds) -> None:
-        lssvm.require_memory(len(folds.X), matrices=5)
-        self.distances = squared_distances(folds.X, folds.X)
+    ``tolerance`` is about the largest error that :meth:`for_every_c` may make.
+    """
+
+    def __init__(self, folds: Folds, tolerance: float) -> None:
+        self.X, self.tolerance = folds.X, tolerance
         self.targets = lssvm.signed_targets(folds.codes, len(folds.classes))
         self.leaves_one_out = folds.splits is None
         everything = np.arange(len(folds.X))
         self.splits = folds.splits or [(everything, everything)]
         self.weights = [folds.weights(train) for train, _ in self.splits]
-        self.heaviest = max(weights.max() for weights in self.weights)
 
     def exact(self, c: float, sigma: float) -> np.ndarray:
         """Return the held-out decision values, fold after fold, by Cholesky."""
-        K = gaussian(self.distances, sigma**-2.0)
+        K = rbf_kernel(self.X, self.X, sigma**-2.0)
         if self.leaves_one_out:
             factor = lssvm.factorise(K, lssvm.ridge(c, self.weights[0]))
             return lssvm.leave_one_out(factor, self.targets)
@@ -45,8 +48,8 @@ class LssvmFolds:
     def for_every_c(self, c: np.ndarray, sigma: float) -> np.ndarray:
         """Return nearly what :meth:`exact` does, for each ``c`` along a new first axis.
 
-        With ``K ~ G G'``, ridge regression of any right-hand side has fitted values
-        ``U diag(1 / (s + ridge)) U' W rhs``, where ``G' W G = V diag(s) V'`` and ``U = G V``.
+        With ``K ~ G'G``, ridge regression of any right-hand side has fitted values
+        ``U diag(1 / (s + ridge)) U' W rhs``, where ``G W G' = V diag(s) V'`` and ``U = G'V``.
         Regressing both the targets and a column of ones gives the LSSVM with its intercept.
         """
         n, ridges = len(self.targets), np.asarray(lssvm.ridge(c))
@@ -56,15 +59,16 @@ class LssvmFolds:
         )
         fitted = np.zeros((len(weights), n, len(c), rhs.shape[1]))
         leverage = np.zeros((n, len(c)))
-        for rows, G in self._factors(sigma, ridges.min() / self.heaviest):
+        for rows, G in self._factors(sigma, ridges.min() / weights.max(axis=0).clip(1e-300)):
             for fold, w in enumerate(weights[:, rows]):
-                scaled = G[w > 0] * np.sqrt(w[w > 0, None])
-                s, V = eigh(scaled.T @ scaled, driver="evd", overwrite_a=True, check_finite=False)
+                scaled = G.compress(w > 0, axis=1) * np.sqrt(w[w > 0])
+                s, V = eigh(scaled @ scaled.T, driver="evd", overwrite_a=True, check_finite=False)
                 damping = 1 / (s[:, None] + ridges)
-                spectrum = damping[:, :, None] * (V.T @ (G.T @ (w[:, None] * rhs[rows])))[:, None]
-                fitted[fold, rows] = np.tensordot(G, np.tensordot(V, spectrum, 1), 1)
+                along = V.T @ (G @ (w[:, None] * rhs[rows]))
+                spectrum = np.tensordot(V, damping[:, :, None] * along[:, None], 1)
+                fitted[fold, rows] = np.tensordot(G.T, spectrum, 1)
                 if self.leaves_one_out:
-                    leverage[rows] = w[:, None] * (np.square(G @ V) @ damping)
+                    leverage[rows] = w[:, None] * (np.square(G.T @ V) @ damping)
 
         values = []
         for (_, test), w, fit in zip(self.splits, weights, fitted, strict=True):
@@ -80,22 +84,21 @@ class LssvmFolds:
 
     @cached_property
     def _tree(self) -> np.ndarray:
-        return linkage(squareform(self.distances, checks=False), "single")
+        return linkage(self.X, "single")
 
-    def _factors(self, sigma: float, ridge: float) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Split the kernel into clusters that do not interact; return each one's rows and G."""
-        reach = -np.log(NEGLIGIBLE_ENTRY * min(ridge, 1)) * sigma**2
+    def _factors(self, sigma: float, ridges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Split the kernel into clusters that do not interact; yield each one's rows and G."""
+        reach = sigma * np.sqrt(-np.log(NEGLIGIBLE_ENTRY * min(ridges.min(), 1)))
         cluster = fcluster(self._tree, reach, "distance")
-        # Tiny clusters are not worth a call each: those under 32 rows share blocks.
         sizes = np.bincount(cluster)
-        block = np.where(sizes < 32, -1 - np.cumsum(sizes * (sizes < 32)) // 128, range(len(sizes)))
-        factors = []
+        small = sizes < SMALLEST_CLUSTER
+        block = np.where(small, -1 - np.cumsum(sizes * small) // BLOCK_ROWS, range(len(sizes)))
         for label in np.unique(block[cluster]):
             rows = np.flatnonzero(block[cluster] == label)
-            part = None if len(rows) == len(cluster) else self.distances[rows].take(rows, axis=1)
-            K = gaussian(self.distances if part is None else part, sigma**-2.0, out=part)
+            X, gamma = self.X[rows], sigma**-2.0
             # What a narrow kernel leaves out is scattered and cancels, so it may leave out more.
-            tol = NEGLIGIBLE_PIVOT * min(ridge, 0.01) / max(K.mean() ** 2, 0.02)
-            L, order, rank, _ = lapack.dpstrf(K.T, tol=tol, lower=True, overwrite_a=True)
-            factors.append((rows[order - 1], np.tril(L[:, :rank])))
-        return factors
+            density = rbf_kernel(X[:: 1 + len(X) // BLOCK_ROWS], X, gamma).mean()
+            tol = self.tolerance / 4 * ridges[rows].clip(max=0.01) / max(density**2, SPARSEST)
+            G = pivoted_cholesky(X, gamma, tol, max_rank=len(X))
+            assert G is not None
+            yield rows, G

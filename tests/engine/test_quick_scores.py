@@ -3,7 +3,8 @@ import pytest
 from sklearn import metrics
 from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
 
-from swarmsvm.tuning.scoring import FoldScorer, _Answers
+from swarmsvm.engine.quick_scores import FoldScorer
+from swarmsvm.tuning.validation import _Answers
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 STEMS = ("accuracy", "balanced_accuracy", "matthews", "precision", "recall", "f1", "jaccard")
@@ -16,6 +17,8 @@ BY_COUNTS += [
     make_scorer(metrics.f1_score, pos_label=None, average="macro", labels=[1]),
     make_scorer(metrics.balanced_accuracy_score, adjusted=True),
     make_scorer(metrics.accuracy_score, normalize=False),
+    make_scorer(metrics.cohen_kappa_score),
+    make_scorer(metrics.cohen_kappa_score, weights="linear"),
     make_scorer(lambda truth, said: float(truth[0] == said[0])),
 ]
 LABELS = [[0, 1], [-1, 1], [1, 2], [False, True], ["no", "yes"], [0, 1, 2, 3]]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from swarmsvm.engine.expansion import kernel_sum
+from swarmsvm.models.kernels import kernel_expansion
 
 
 @pytest.mark.parametrize("outputs", [(), (3,)])
@@ -12,4 +12,4 @@ def test_a_large_kernel_sum_matches_a_dense_one(offset, outputs):
     X, centres = (rng.normal(size=(n, 5)).round(1) + offset for n in (4500, 1000))
     weights = rng.normal(size=(1000, *outputs))
     expected = np.exp(-0.7 * cdist(X, centres, "sqeuclidean")) @ weights
-    np.testing.assert_allclose(kernel_sum(X, centres, weights, 0.7), expected, atol=1e-9)
+    np.testing.assert_allclose(kernel_expansion(X, centres, weights, 0.7), expected, atol=1e-9)

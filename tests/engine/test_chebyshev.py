@@ -4,10 +4,10 @@ from sklearn.datasets import make_blobs
 from sklearn.model_selection import KFold
 
 from swarmsvm import LSSVC
+from swarmsvm.engine.chebyshev import Table
+from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.tuning import Fitness, SearchSpace
-from swarmsvm.tuning.folds import Folds
-from swarmsvm.tuning.lssvm_folds import LssvmFolds
-from swarmsvm.tuning.table import Table
 
 
 def clusters(classes=2, n=150):
@@ -21,14 +21,14 @@ def clusters(classes=2, n=150):
 @pytest.mark.parametrize("sigma", [0.02, 0.3, 8])
 def test_one_factorisation_serves_every_c(classes, cv, sigma):
     X, y = clusters(classes)
-    solver = LssvmFolds(Folds(X, y, np.arange(classes), cv and list(cv.split(X)), "balanced"))
+    solver = LssvmFolds(Folds(X, y, np.arange(classes), cv and list(cv.split(X)), "balanced"), 1e-3)
     c = np.array([0.01, 1, 100])
     exact = np.array([solver.exact(value, sigma) for value in c])
     assert abs(solver.for_every_c(c, sigma) - exact).max() < 2e-3
 
 
 def known(c, sigma):
-    return np.stack([np.exp(-1 / sigma**2) - c / (1 + c), 5 + sigma + 0 * c], axis=-1)
+    return np.stack([np.exp(-1 / sigma**2) - c / (1 + c), 9 + sigma + 0 * c], axis=-1)
 
 
 @pytest.mark.parametrize("sigma_span", [(0.1, 10), (2, 2)])

@@ -5,9 +5,9 @@ With the other rows held at their bounds, the best ``move`` solves ``K move + b 
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import LinAlgError
 
+from swarmsvm.engine.compiling import compiled
 from swarmsvm.models.lssvm import factorise, solve_lssvm
 
 
@@ -25,7 +25,7 @@ def newton_move(
     return moved
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(allocates=True)
 def _walk(
     inverse: np.ndarray, move: np.ndarray, beta: np.ndarray, lower: np.ndarray, upper: np.ndarray
 ) -> None:

@@ -1,4 +1,4 @@
-"""What the fast routes are given: numeric rows, and the folds to validate on."""
+"""What the solvers are given: numeric rows, and the folds to validate on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
-Split = tuple[np.ndarray, np.ndarray]
+from swarmsvm.tuning.validation import Split
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Folds:
     def weights(self, train: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return the weight of each of the rows ``train``, when they are the training set."""
         codes = self.codes[train]
+        if self.class_weight is None:
+            return np.ones(len(codes))
         labels = self.classes[codes]
         return compute_class_weight(self.class_weight, classes=self.classes, y=labels)[codes]
 

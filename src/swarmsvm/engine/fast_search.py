@@ -1,0 +1,193 @@
+"""From a candidate to its scores: the quickest answer whose error cannot show in them."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+
+from swarmsvm.engine.chebyshev import Table
+from swarmsvm.engine.compiling import aligned
+from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.lssvm_folds import LssvmFolds
+from swarmsvm.engine.quick_scores import FoldScorer
+from swarmsvm.engine.simd import TILE
+from swarmsvm.engine.svm_folds import SvmFolds
+from swarmsvm.models.lssvm import require_memory, scale_gamma, winning_class
+from swarmsvm.tuning.validation import TIMES, Validation
+
+DISPATCH_SECONDS = 0.03  # handing a batch to joblib takes this long, so quicker ones stay here
+SCORE_RANGE = 0.01  # the most that an SVM solver's errors may move a mean score, from end to end
+# A table costs about a hundred exact solves, and more with folds. On few rows those are quick, so
+# only a whole study's worth of candidates gets a table there, and then a finer one.
+FEW_ROWS = 500
+TABLE_BUDGETS = {"few rows": 5000, "folds": 600, "leave one out": 300}
+TABLE_TOLERANCE, FINE_TOLERANCE = 4e-3, 1e-4
+LARGEST_CONDITION = 1e10  # beyond this an eigendecomposition is no longer accurate enough
+
+
+class FastSearch:
+    """Per-fold scores of a kernel machine, for one penalty and width after another."""
+
+    PARAMETERS: tuple[str, str]
+    tabulated = False
+
+    def __init__(
+        self,
+        model: Any,
+        fixed: dict[str, Any],
+        spans: list[tuple],
+        problems: list[Folds],
+        validation: Validation,
+        budget: int,
+        memory: float,
+    ) -> None:
+        self.fixed, self.problems, self.seconds_each = fixed, problems, 0.0
+        self.n_jobs = validation.options.get("n_jobs")
+        truth = [p.codes[test] for p in problems for _, test in p.splits or []]
+        self.scorer = FoldScorer(
+            validation.scoring, problems[0].classes, truth or [problems[0].codes]
+        )
+        # "scale" only comes here with a problem for each fold.
+        scaled = spans[1][0] == "scale"
+        self.scale = [scale_gamma(p.X[p.fold(0)[0]]) if scaled else np.nan for p in problems]
+        self._set_up(model, spans, budget, memory)
+
+    def score(self, candidates: list[dict], exact: bool) -> list[dict | None]:
+        """Return each candidate's outcome, or None where only scikit-learn can give it."""
+        if self.n_jobs is None or len(candidates) * self.seconds_each < DISPATCH_SECONDS:
+            return [self._outcome(params, exact) for params in candidates]
+        # The solvers release the GIL, and their arrays are too large to send about.
+        threads = Parallel(self.n_jobs, require="sharedmem")
+        return threads(delayed(self._outcome)(params, exact) for params in candidates)
+
+    def held_out(self, params: dict) -> np.ndarray | None:
+        """Return exact held-out decision values, if they can be had without refitting."""
+        return None
+
+    def _outcome(self, params: dict, exact: bool) -> dict | None:
+        start = time.perf_counter()
+        scores = self._scores(*(self.fixed | params).values(), exact)
+        if scores is None:
+            return None
+        self.seconds_each = seconds = time.perf_counter() - start
+        times = dict.fromkeys(TIMES, 0.0) | {"mean_fit_time": seconds / len(scores)}
+        return {"test_score": scores, **times}
+
+    def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
+        raise NotImplementedError
+
+    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+        raise NotImplementedError
+
+
+class SvmSearch(FastSearch):
+    """``SVC``: in single precision, and again along LIBSVM's path where a score could differ."""
+
+    PARAMETERS = "C", "gamma"
+
+    def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
+        self.solvers = [SvmFolds(p, model.tol, memory / len(self.problems)) for p in self.problems]
+        n = max(len(solver.points.nearest) for solver in self.solvers)
+        left = memory - sum(solver.points.distances.nbytes for solver in self.solvers)
+        # One cache of kernel rows serves every problem in turn. Each thread takes its own.
+        self.room_size, self.idle_rooms = int(np.clip(left / 8, n + TILE, n * n)), []
+        self.pairs = self.solvers[0].pairs
+        self.towards_truth = np.array([1 - 2 * (self.scorer.truth == a) for a, _ in self.pairs])
+        self.ends = np.cumsum([sum(map(len, solver.held_out)) for solver in self.solvers])
+
+    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+        gammas = (
+            self.scale
+            if width == "scale"
+            else [1 / p.X.shape[1] if width == "auto" else float(width) for p in self.problems]
+        )
+        solves = list(zip(self.solvers, gammas, self.ends, strict=True))
+        if any(solver.rounding_spoils_svc(gamma) for solver, gamma, _ in solves):
+            return None
+        try:
+            room = self.idle_rooms.pop()
+        except IndexError:
+            room = aligned((self.room_size,))
+        C = float(penalty)
+        values, errors = np.concatenate([s.estimate(C, g, room) for s, g, _ in solves], axis=2)
+        unsure = self._unsure(values, errors)
+        # The winner's doubts go to SVC itself, unless that means a fit for every row.
+        declined = unsure is not None and exact and self.problems[0].splits is not None
+        if unsure is not None and not declined:
+            for (solver, gamma, end), start in zip(solves, [0, *self.ends], strict=False):
+                solver.refine(C, gamma, room, values[:, start:end], unsure[:, start:end])
+        self.idle_rooms.append(room)
+        if declined or (unsure is not None and np.isnan(values).any()):
+            return None
+        return self.scorer(self._answers(values))
+
+    def _unsure(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray | None:
+        """Mark the values to solve for again, if errors all one way could move the score."""
+        unsure = (abs(values) < errors) | self.scorer.ranks
+        if not unsure.any():
+            return None
+        if (self.scorer.ranks and not self.scorer.both_classes) or np.isinf(errors).any():
+            return unsure
+        shift = errors * self.towards_truth
+        best, worst = (self.scorer.quickly(self._answers(values + s)) for s in (shift, -shift))
+        return unsure if abs(best - worst).mean() > SCORE_RANGE else None
+
+    def _answers(self, values: np.ndarray) -> np.ndarray:
+        if self.scorer.ranks:
+            return values[0]
+        second = values >= 0  # SVC.predict gives a value of exactly zero to the second class
+        if len(self.pairs) == 1:
+            return second[0]
+        votes = np.zeros((len(self.scorer.classes), values.shape[1]), np.int16)
+        for (a, b), won in zip(self.pairs, second, strict=True):
+            votes[a] += ~won
+            votes[b] += won
+        return votes.argmax(axis=0)
+
+
+class LssvmSearch(FastSearch):
+    """``LSSVC``: from a table over the whole box where one pays, and otherwise by Cholesky."""
+
+    PARAMETERS = "c", "sigma"
+
+    def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
+        first = self.problems[0]
+        n, few = len(first.X), len(first.X) < FEW_ROWS
+        require_memory(n, matrices=4 if first.splits else 3)
+        tolerance = FINE_TOLERANCE if few else TABLE_TOLERANCE
+        self.solvers, self.tables = [LssvmFolds(p, tolerance) for p in self.problems], []
+        case = "few rows" if few else "folds" if first.splits else "leave one out"
+        if (
+            budget < TABLE_BUDGETS[case]
+            or n * first.weights().max() * spans[0][1] > LARGEST_CONDITION
+        ):
+            return
+        signs_only = len(first.classes) == 2 and not self.scorer.ranks
+        with suppress(FloatingPointError):
+            self.tables = [
+                Table(solver.for_every_c, spans[0], widths, tolerance, signs_only)
+                for solver, *widths in zip(self.solvers, *map(self._sigmas, spans[1]), strict=True)
+            ]
+            self.tabulated = True
+
+    def held_out(self, params: dict) -> np.ndarray | None:
+        return self._values(*(self.fixed | params).values(), exact=True)
+
+    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+        if (values := self._values(penalty, width, exact)) is None:
+            return None
+        return self.scorer(values if self.scorer.ranks else winning_class(values))
+
+    def _values(self, c: float, sigma: Any, exact: bool) -> np.ndarray | None:
+        sources = self.tables if self.tables and not exact else [s.exact for s in self.solvers]
+        try:
+            return np.concatenate(
+                [f(c, s) for f, s in zip(sources, self._sigmas(sigma), strict=True)]
+            )
+        except np.linalg.LinAlgError:
+            return None
+
+    def _sigmas(self, width: Any) -> list[float]:
+        return [gamma**-0.5 if width == "scale" else width for gamma in self.scale]
