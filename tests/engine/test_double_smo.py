@@ -66,3 +66,9 @@ def test_equal_classes_and_a_kernel_that_is_all_but_constant(seed):
 def test_a_long_solve_shrinks_and_stops_where_libsvm_does(features):
     X, y = make_classification(300, features, n_redundant=0, flip_y=0.6, random_state=1)
     assert largest_gap(X, y, [(200.0, 0.05), (3.0, 0.5)]) < 1e-6
+
+
+def test_tiny_problems_where_shrinking_can_set_every_row_aside():
+    for seed in range(40):
+        X, y = np.random.default_rng(seed).normal(size=(9, 2)), np.arange(9) % 3 == 0
+        assert largest_gap(X, y.astype(int), [(0.1, 0.1), (1.0, 1.0)], None, "balanced") < 1e-6

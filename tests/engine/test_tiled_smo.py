@@ -71,7 +71,7 @@ def test_a_newton_move_gains_and_levels_the_gradient_of_the_rows_left_free(seed,
 def test_the_kernels_rows_are_accurate_to_single_precision(gamma):
     X = np.linspace(-4, 4, 64 * 70)[:, None].astype(np.float32).astype(float)
     rows = tiled_smo.kernel_rows(tiled_smo.tile_points(X, 0), gamma, np.empty(10**4))
-    row = tiled_smo.kernel_product(rows, 1.0 * (np.arange(len(X)) == 2000))
+    row = tiled_smo.kernel_product(rows, np.eye(1, len(X), 2000), np.arange(len(X)))[0]
     assert row == pytest.approx(np.exp(-gamma * (X - X[2000])[:, 0] ** 2), abs=5e-7)
     assert row[2000] == 1
 

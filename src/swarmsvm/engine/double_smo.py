@@ -17,8 +17,9 @@ f32 = np.float32
 LEAST_CURVATURE = 1e-12
 STEPS_BETWEEN_SHRINKS = 1000
 MAX_STEPS = 10**8
+LAST_63_BITS = 2**63 - 1
 # The rows of a solve's state. FROM_BOUND is the gradient's share from multipliers at their limit.
-LIMIT, BETA, GRADIENT, FROM_BOUND, CANNOT_RISE, CANNOT_FALL = range(6)
+LIMIT, BETA, GRADIENT, FROM_BOUND, CANNOT_RISE, CANNOT_FALL, WORK = range(7)
 
 
 class DoubleRows(NamedTuple):
@@ -33,8 +34,9 @@ class DoubleRows(NamedTuple):
 
 @compiled("contract")
 def _fill_row(rows: DoubleRows, i: int, out: np.ndarray) -> None:
-    for t in range(len(out)):
-        out[t] = rows.distances[i, t] if len(rows.distances) else 0
+    out[:] = 0
+    for t in range(len(rows.distances)):
+        out[t] = rows.distances[i, t]
     for k in range(0 if len(rows.distances) else len(rows.columns)):
         column, own = rows.columns[k], rows.columns[k, i]
         for t in range(len(out)):
@@ -78,15 +80,34 @@ def _move(state: np.ndarray, t: int, beta: float) -> None:
     state[CANNOT_FALL, t] = np.inf if beta <= min(state[LIMIT, t], 0) else 0
 
 
+@inlined
+def _ordered(value: float) -> int:
+    """Return an integer that sorts as the float does. Only an integer maximum is vectorised."""
+    bits = np.float64(value).view(np.int64)
+    return bits ^ ((bits >> 63) & LAST_63_BITS)
+
+
+@exact
+def _last_largest(values: np.ndarray) -> int:
+    best, t = _ordered(values[0]), len(values) - 1
+    for k in range(len(values)):
+        best = max(best, _ordered(values[k]))
+    while _ordered(values[np.uint64(t)]) != best:
+        t -= 1
+    return t
+
+
 @exact
 def _extremes(state: np.ndarray, active: int) -> tuple[int, float, float]:
-    """Return the last of the steepest rows that can rise, its gradient, and the lowest to fall."""
-    i, top, bottom = 0, -1e300, 1e300
+    """Return the steepest row that can rise, its gradient, and the lowest that can fall."""
+    if not active:  # at the optimum, shrinking can set every row aside
+        return 0, -np.inf, np.inf
+    gradient, keys, lowest = state[GRADIENT], state[WORK, :active], _ordered(np.inf)
     for t in range(active):
-        bottom = min(bottom, state[GRADIENT, t] + state[CANNOT_FALL, t])
-        if state[GRADIENT, t] - state[CANNOT_RISE, t] >= top:
-            i, top = t, state[GRADIENT, t]
-    return i, top, bottom
+        keys[t] = gradient[t] - state[CANNOT_RISE, t]
+        lowest = min(lowest, _ordered(gradient[t] + state[CANNOT_FALL, t]))
+    i, bits = _last_largest(keys), lowest ^ ((lowest >> 63) & LAST_63_BITS)
+    return i, keys[i], np.int64(bits).view(np.float64)
 
 
 @exact
@@ -134,12 +155,11 @@ def _step(
     """Move row i and the partner that gains most."""
     K_i, K_j, gradient, cannot_fall = lines[0], lines[1], state[GRADIENT], state[CANNOT_FALL]
     _gather(rows, index[i], index[:active], K_i)
-    j, best, top = 0, 0.0, gradient[i]
+    gains, top = state[WORK, :active], gradient[i]
     for t in range(active):
-        gap, curvature = top - gradient[t] - cannot_fall[t], max(2 - 2.0 * K_i[t], LEAST_CURVATURE)
-        # Few rows pass the first test, which spares them a division.
-        if gap * abs(gap) > 0.999 * best * curvature and gap * gap / curvature >= best:
-            j, best = t, gap * gap / curvature
+        gap = top - gradient[t] - cannot_fall[t]
+        gains[t] = gap * abs(gap) / max(2 - 2.0 * K_i[t], LEAST_CURVATURE)
+    j = _last_largest(gains)
     _gather(rows, index[j], index[:active], K_j)
     step = (top - gradient[j]) / max(2 - 2.0 * K_i[j], LEAST_CURVATURE)
     old_i, old_j = state[BETA, i], state[BETA, j]
@@ -151,11 +171,14 @@ def _step(
         new_i, new_j = total - lower, lower
     for t in range(active):
         gradient[t] -= K_i[t] * (new_i - old_i) + K_j[t] * (new_j - old_j)
-    for t, old, new in ((i, old_i, new_i), (j, old_j, new_j)):
+    for t, old, new, K in ((i, old_i, new_i, K_i), (j, old_j, new_j, K_j)):
         _move(state, t, new)
         change = int(abs(new) >= abs(state[LIMIT, t])) - int(abs(old) >= abs(state[LIMIT, t]))
         if change:
-            _subtract(rows, index[t], change * state[LIMIT, t], index, K_j, state[FROM_BOUND])
+            _gather(rows, index[t], index[active:], K[active:])
+            times, from_bound = change * state[LIMIT, t], state[FROM_BOUND]
+            for k in range(len(index)):
+                from_bound[k] -= times * K[k]
 
 
 @compiled(allocates=True)
@@ -164,7 +187,7 @@ def decision_values(
 ) -> np.ndarray:
     """Fit the rows ``train``, the positive class first; return the values at ``test``, or NaN."""
     n, index = len(train), train.copy()
-    state, lines = np.zeros((6, n)), np.empty((2, n), f32)  # LIBSVM trains on a float32 kernel
+    state, lines = np.zeros((7, n)), np.empty((2, n), f32)  # LIBSVM trains on a float32 kernel
     for t in range(n):
         state[LIMIT, t], state[GRADIENT, t] = limits[t], np.sign(limits[t])
         _move(state, t, 0.0)

@@ -13,7 +13,7 @@ from sklearn.utils import _safe_indexing, check_array, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 
 from swarmsvm.engine.fast_search import FastSearch, LssvmSearch, SvmSearch
-from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.folds import LARGEST, Folds
 from swarmsvm.models.lssvm import LSSVC
 from swarmsvm.tuning.space import SearchSpace
 from swarmsvm.tuning.validation import Validation, response_needed
@@ -73,7 +73,7 @@ def fast_search(validation: Validation, space: SearchSpace, budget: int) -> Fast
         if not blocks or any(map(issparse, blocks)):
             return None
         X = np.vstack([check_array(block, dtype=np.float64, input_name="X") for block in blocks])
-        if apart and BYTES_AN_ENTRY * count * X.size > memory:
+        if abs(X).max() > LARGEST or (apart and BYTES_AN_ENTRY * count * X.size > memory):
             return None
         problems.append(Folds(X, labels, classes, own, model.class_weight))
     try:

@@ -132,7 +132,10 @@ class SvmSearch(FastSearch):
             return unsure
         shift = errors * self.towards_truth
         best, worst = (self.scorer.quickly(self._answers(values + s)) for s in (shift, -shift))
-        return unsure if abs(best - worst).mean() > SCORE_RANGE else None
+        ranges = abs(best - worst)
+        if ranges.mean() <= SCORE_RANGE:
+            return None
+        return unsure & (ranges > SCORE_RANGE)[self.scorer.fold]
 
     def _answers(self, values: np.ndarray) -> np.ndarray:
         if self.scorer.ranks:

@@ -9,6 +9,8 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from swarmsvm.tuning.validation import Split
 
+LARGEST = 1e15  # no feature or gamma beyond this, so that no float32 product overflows
+
 
 @dataclass(frozen=True)
 class Folds:

@@ -22,8 +22,8 @@ class FoldScorer:
         self.folds = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]).tolist())]
         # Where each row falls in a stack of confusion matrices, but for the column.
         self.shape = len(truth), len(classes), len(classes)
-        fold = np.repeat(np.arange(len(truth)), sizes)
-        self.cell = np.ravel_multi_index((fold, self.truth, 0), self.shape)
+        self.fold = np.repeat(np.arange(len(truth)), sizes)
+        self.cell = np.ravel_multi_index((self.fold, self.truth, 0), self.shape)
         self.both_classes = all(0 < codes.sum() < len(codes) for codes in truth)
 
     def __call__(self, answers: np.ndarray) -> np.ndarray:

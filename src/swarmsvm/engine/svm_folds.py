@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from swarmsvm.engine import double_smo, tiled_smo
 from swarmsvm.engine.compiling import aligned
-from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.folds import LARGEST, Folds
 from swarmsvm.engine.simd import TILE
 from swarmsvm.models.kernels import distinct_rows, squared_distances
 
@@ -38,7 +38,7 @@ class SvmFolds:
         order = nearby[np.argsort(folds.codes[first[nearby]], kind="stable")]
         first, group = np.pad(first[order], (0, -len(first) % TILE), "edge"), order.argsort()[group]
         self.points, codes = tiled_smo.tile_points(folds.X[first], memory / 2), folds.codes[first]
-        self.signs = [(codes == b).astype(np.int8) - (codes == a) for a, b in self.pairs]
+        self.signs = np.array([(codes == b).astype(np.int8) - (codes == a) for a, b in self.pairs])
         self.tiles = [np.unique(np.flatnonzero(signs) // TILE) for signs in self.signs]
         self.weights, self.held_out = [], []
         for train, weights, test in map(folds.fold, range(len(folds))):
@@ -52,29 +52,29 @@ class SvmFolds:
         sizes = [len(rows) for rows in self.held_out]
         values = np.zeros((len(self.pairs), sum(sizes)))
         errors = np.full((len(self.pairs), len(sizes)), np.inf)
-        if C * self.heaviest > LARGEST_SINGLE_C or self.tol < FINEST_SINGLE_TOL:
+        if C * self.heaviest > LARGEST_SINGLE_C or self.tol < FINEST_SINGLE_TOL or gamma > LARGEST:
             return values, errors.repeat(sizes, axis=1)
         rows = tiled_smo.kernel_rows(self.points, gamma, room)
         gradient = aligned(rows.slot.shape, np.float32)
-        for pair, (signs, tiles) in enumerate(zip(self.signs, self.tiles, strict=True)):
-            end, signed_C = 0, C * signs
-            for fold, (weights, held_out) in enumerate(
-                zip(self.weights, self.held_out, strict=True)
-            ):
-                limits, end = signed_C * weights, end + len(held_out)
+        betas, end = np.empty((len(self.pairs), len(gradient))), 0
+        for fold, (weights, held_out) in enumerate(zip(self.weights, self.held_out, strict=True)):
+            own, end = values[:, end : end + len(held_out)], end + len(held_out)
+            for pair, limits in enumerate(self.signs * (C * weights)):
                 # Held-out rows start at 0, not at their label, which rounding would remember.
                 start = np.sign(limits, out=gradient)[held_out]
-                beta, b, b_range = tiled_smo.solve_dual(rows, limits, tiles, self.tol, gradient)
-                if b != b:
-                    continue
-                if len(self.pairs) == 1:
-                    sums = np.subtract(start, gradient[held_out], dtype=float)
-                else:  # the other classes' tiles were skipped
-                    sums = tiled_smo.kernel_product(rows, beta)[held_out]
-                values[pair, end - len(held_out) : end] = sums + b
-                # With class weights, LIBSVM's rounding may put b at either end of its range.
-                free = max(b_range, 0) * (self.folds.class_weight is not None)
-                errors[pair, fold] = self.tol + free + SINGLE_ROUNDING * (beta @ beta) ** 0.5
+                beta, b, b_range = tiled_smo.solve_dual(
+                    rows, limits, self.tiles[pair], self.tol, gradient
+                )
+                if b == b:
+                    # With class weights, LIBSVM's rounding may put b at either end of its range.
+                    free = max(b_range, 0) * (self.folds.class_weight is not None)
+                    errors[pair, fold] = self.tol + free + SINGLE_ROUNDING * (beta @ beta) ** 0.5
+                    own[pair] = b
+                betas[pair] = beta
+            if len(self.pairs) == 1:  # K beta is what the gradient has lost
+                own += np.subtract(start, gradient[held_out], dtype=float)
+            else:  # the gradient was kept for a pair's own classes alone
+                own += tiled_smo.kernel_product(rows, betas, held_out)
         return values, errors.repeat(sizes, axis=1)
 
     def refine(

@@ -29,7 +29,7 @@ BOUND_SLACK = 1e-10  # a row that only rounding keeps off its bound must not set
 LEAST_CURVATURE = f32(1e-7)  # that a float32 kernel can resolve
 STEPS_BEFORE_NEWTON = 500
 MAX_STEPS = 5 * 10**6  # far more than a solve needs, unless float32 cannot reach the tolerance
-CANNOT_RISE, CANNOT_FALL, TOPS, DEPTHS = range(4)  # the rows of the working space
+CANNOT_RISE, CANNOT_FALL, TOPS, DEPTHS, LINE = range(5)  # the rows of the working space
 
 
 class Points(NamedTuple):
@@ -75,7 +75,7 @@ def kernel_rows(points: Points, gamma: float, room: np.ndarray) -> KernelRows:
     slots = min(n, max(2, (min(most, len(values)) - TILE) // n))
     values[:TILE] = 0
     tiles, usage = np.empty((slots, n // TILE), u64), np.zeros((2, slots), np.int64)
-    counters, scratch = np.zeros(3, np.int64), aligned((4, n), f32)
+    counters, scratch = np.zeros(3, np.int64), aligned((5, n), f32)
     return KernelRows(points, gamma, values, tiles, np.full(n, -1), usage, counters, scratch)
 
 
@@ -189,7 +189,7 @@ def _ascend(
     gradient: np.ndarray,
 ) -> tuple[float, float]:
     """Take SMO steps by the second-order rule of Fan, Chen and Lin (2005)."""
-    rows.scratch[TOPS:] = -AT_BOUND
+    rows.scratch[TOPS:LINE] = -AT_BOUND
     for tile in tiles:
         for t in _places(rows, tile):
             _mark_bounds(rows, t, beta[t], limits[t])
@@ -241,21 +241,28 @@ def _intercept(
 
 
 @vectorised
-def _add_product(rows: KernelRows, beta: np.ndarray, total: np.ndarray) -> None:
-    for i in range(len(beta)):
-        if beta[i]:
-            K_i, weight = _row(rows, i), beta[i]
-            for tile in range(len(K_i)):
-                if K_i[tile]:
-                    for t in _places(rows, tile):
-                        total[t] += weight * rows.values[K_i[tile] + t - u64(tile * TILE)]
+def _gather(rows: KernelRows, i: int, wanted: np.ndarray, out: np.ndarray) -> None:
+    K_i, line = _row(rows, i), rows.scratch[LINE]
+    for tile in range(len(K_i)):
+        store(line, tile * TILE, load(rows.values, K_i[tile]))
+    for t in range(len(wanted)):
+        out[t] = line[u64(wanted[t])]
 
 
-def kernel_product(rows: KernelRows, beta: np.ndarray) -> np.ndarray:
-    """Return ``K beta``, summed in double precision."""
-    total = np.zeros(len(beta))
-    _add_product(rows, beta, total)
-    return total
+@compiled("contract", allocates=True)
+def kernel_product(rows: KernelRows, betas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return ``betas @ K[:, wanted]``, summed in double precision."""
+    sums, line = np.zeros((len(betas), len(wanted))), np.empty(len(wanted), f32)
+    for i in range(betas.shape[1]):
+        gathered = False
+        for k in range(len(betas)):
+            if betas[k, i]:
+                if not gathered:
+                    _gather(rows, i, wanted, line)
+                gathered, weight, total = True, betas[k, i], sums[k]
+                for t in range(len(line)):
+                    total[t] += weight * line[t]
+    return sums
 
 
 @vectorised
@@ -291,5 +298,5 @@ def solve_dual(
             K, before = np.empty((len(free), len(free))), beta.copy()
             _submatrix(rows, free, K)
             beta[free] = newton_move(K, limits[free], beta[free], gradient[free])
-            gradient -= kernel_product(rows, beta - before)
+            gradient -= kernel_product(rows, (beta - before)[None], np.arange(len(beta)))[0]
         steps = min(max(cost * 5 // 4, STEPS_BEFORE_NEWTON), 4 * steps, MAX_STEPS // 50)

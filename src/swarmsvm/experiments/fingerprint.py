@@ -27,6 +27,8 @@ LIBRARIES = (
     *("numpy", "scipy", "pandas", "sklearn", "numba", "llvmlite"),
     *("joblib", "threadpoolctl", "psutil", "tqdm", "pooch"),
 )
+# The types of numba and LLVM gain cached entries as they are used, but their names say it all.
+COMPILERS_TYPES = {"numba.core.types.abstract", "llvmlite.ir.types"}
 # Code that finds other code by a computed name could reach anything.
 DYNAMIC = {"eval", "exec", "globals", "__import__", "import_module", "__subclasses__", "modules"}
 # Entries of a class that describe it, or that Python derives from the others.
@@ -129,6 +131,10 @@ def _stand_in(part: Any) -> object:
         return part.name, part.get(None)
     if type(part).__module__.startswith("numba.") and hasattr(part, "py_func"):
         return part.py_func, part.targetoptions
+    if type(part).__module__.startswith("numba.") and hasattr(part, "_defn"):  # an intrinsic
+        return "intrinsic", part._defn
+    if any(kind.__module__ in COMPILERS_TYPES for kind in type(part).__mro__):
+        return str(part)
     if isinstance(part, staticmethod | classmethod) or hasattr(type(part), "cache_info"):
         return type(part).__name__, part.__wrapped__
     if inspect.isroutine(part) and callable(part):
