@@ -64,7 +64,7 @@ def solve_lssvm(X: np.ndarray, gamma: float, ridges: Any, targets: np.ndarray) -
 
 
 def _compiled_sum_serves(X: np.ndarray, centres: np.ndarray, gamma: float) -> bool:
-    return (
+    return bool(
         _ON.get()
         and len(X) * len(centres) >= FEWEST_ENTRIES
         and np.count_nonzero(X) <= MOST_NONZEROS * len(X)

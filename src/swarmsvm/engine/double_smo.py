@@ -81,7 +81,7 @@ def _move(state: np.ndarray, t: int, beta: float) -> None:
 
 
 @inlined
-def _ordered(value: float) -> int:
+def _ordered(value: float) -> np.int64:
     """Return an integer that sorts as the float does. Only an integer maximum is vectorised."""
     bits = np.float64(value).view(np.int64)
     return bits ^ ((bits >> 63) & LAST_63_BITS)

@@ -68,7 +68,8 @@ class FastSearch:
 
     def _outcome(self, params: dict, exact: bool) -> dict | None:
         start = time.perf_counter()
-        scores = self._scores(*(self.fixed | params).values(), exact)
+        penalty, width = (self.fixed | params).values()
+        scores = self._scores(penalty, width, exact)
         if scores is None:
             return None
         self.seconds_each = seconds = time.perf_counter() - start
@@ -92,7 +93,8 @@ class SvmSearch(FastSearch):
         n = max(len(solver.points.nearest) for solver in self.solvers)
         left = memory - sum(solver.points.distances.nbytes for solver in self.solvers)
         # One cache of kernel rows serves every problem in turn. Each thread takes its own.
-        self.room_size, self.idle_rooms = int(np.clip(left / 8, n + TILE, n * n)), []
+        self.room_size = int(np.clip(left / 8, n + TILE, n * n))
+        self.idle_rooms: list[np.ndarray] = []
         self.pairs = self.solvers[0].pairs
         self.towards_truth = np.array([1 - 2 * (self.scorer.truth == a) for a, _ in self.pairs])
         self.ends = np.cumsum([sum(map(len, solver.held_out)) for solver in self.solvers])
@@ -170,13 +172,16 @@ class LssvmSearch(FastSearch):
         signs_only = len(first.classes) == 2 and not self.scorer.ranks
         with suppress(FloatingPointError):
             self.tables = [
-                Table(solver.for_every_c, spans[0], widths, tolerance, signs_only)
-                for solver, *widths in zip(self.solvers, *map(self._sigmas, spans[1]), strict=True)
+                Table(solver.for_every_c, spans[0], (low, high), tolerance, signs_only)
+                for solver, low, high in zip(
+                    self.solvers, *map(self._sigmas, spans[1]), strict=True
+                )
             ]
             self.tabulated = True
 
     def held_out(self, params: dict) -> np.ndarray | None:
-        return self._values(*(self.fixed | params).values(), exact=True)
+        c, sigma = (self.fixed | params).values()
+        return self._values(c, sigma, exact=True)
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
         if (values := self._values(penalty, width, exact)) is None:
@@ -184,7 +189,7 @@ class LssvmSearch(FastSearch):
         return self.scorer(values if self.scorer.ranks else winning_class(values))
 
     def _values(self, c: float, sigma: Any, exact: bool) -> np.ndarray | None:
-        sources = self.tables if self.tables and not exact else [s.exact for s in self.solvers]
+        sources: Any = self.tables if self.tables and not exact else [s.exact for s in self.solvers]
         try:
             return np.concatenate(
                 [f(c, s) for f, s in zip(sources, self._sigmas(sigma), strict=True)]

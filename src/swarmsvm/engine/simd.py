@@ -10,10 +10,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
+intrinsic: Any = extending.intrinsic  # its callers do not pass the first argument
 TILE = 64
 _VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), TILE), ir.VectorType(ir.IntType(32), TILE)
 _FLAGS = ("nnan", "nsz", "contract")

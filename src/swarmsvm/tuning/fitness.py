@@ -92,7 +92,9 @@ class Fitness:
 
     def evaluate(self, candidates: list[dict], exact: bool = False) -> list[dict[str, Any]]:
         """Cross-validate parameter dicts. With ``exact``, no approximation may show in a score."""
-        outcomes = self.engine.score(candidates, exact) if self.engine else [None] * len(candidates)
+        outcomes: list = [None] * len(candidates)
+        if self.engine is not None:
+            outcomes = self.engine.score(candidates, exact)
         declined = [k for k, outcome in enumerate(outcomes) if outcome is None]
         if declined:
             self.fast &= exact
