@@ -1,6 +1,7 @@
 """Checks for the exercises on the Multi-Verse Optimizer."""
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 
 from swarmbook.checking import Function, exercise, expect, require
@@ -18,6 +19,7 @@ from swarmsvm.optimizers.functions import shifted
 def _schedules(schedules: Function) -> None:
     last = schedules(200, 200, 6)
     require(np.shape(last) == (2,), f"return the pair (WEP, TDR), not {last!r}")
+    require(not np.allclose(last, (0, 1)), "the two values are swapped: return WEP first, then TDR")
     expect(last[0], 1, "WEP should reach 1 at the last iteration")
     expect(last[1], 0, "TDR should reach 0 at the last iteration")
     expect(schedules(0, 200, 6), [0.2, 1], "at t = 0, WEP should be 0.2 and TDR should be 1")
@@ -103,3 +105,22 @@ def _median_cost(median_cost: Function) -> None:
     ends = ", ".join(f"{cost:.3g}" for cost in costs)
     message = f"three seeds on the sphere end at {ends}: return their median"
     expect(median_cost("sphere", 0.1, [1, 2, 3]), np.median(costs), message)
+
+
+@exercise(
+    "4.7",
+    "regret",
+    wrong=lambda runs, model: runs.cv_error[runs.model == model].mean() - runs.cv_error.min(),
+    message="each draw's own lowest",
+)
+def _regret(regret: Function) -> None:
+    errors = {"MVO": [1.0, 3.0, 2.6], "GA": [1.5, 2.0, 2.4]}
+    runs = pd.DataFrame(errors).rename_axis("draw").reset_index()
+    runs = runs.melt("draw", var_name="model", value_name="cv_error")
+    for model, gaps in [("MVO", [0, 1, 0.2]), ("GA", [0.5, 0, 0])]:
+        expect(
+            regret(runs.copy(), model),
+            np.mean(gaps),
+            f"with the errors {errors}, {model} is {gaps} above each draw's own lowest, "
+            f"and the mean of these is {np.mean(gaps):.4g}",
+        )

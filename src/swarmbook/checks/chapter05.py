@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmbook.checking import Function, exercise, expect
+from swarmbook.checking import Function, exercise, expect, require
 from swarmsvm.optimizers import fitness_variance
 
 
@@ -51,6 +51,10 @@ def _lyapunov(lyapunov: Function) -> None:
 )
 def _hit_rate(hit_rate: Function) -> None:
     starts = np.array([[0.5, 0.52, 0.51], [0.9, 0.8, 0.7], [0.9, 0.49, 0.9], [0.7, 0.7, 0.7]])
+    require(
+        not np.array_equal(hit_rate(starts, 0.5, 0.05), 50),
+        "return a share from 0 to 1, not a percentage",
+    )
     for target, advice in [
         (0.5, "count rows, not candidates"),
         (0.9, "a candidate far below the target is not a hit"),
@@ -63,3 +67,20 @@ def _hit_rate(hit_rate: Function) -> None:
         )
     expect(hit_rate(starts, 0.1, 0.05), 0, "with no candidate near the target, the rate is 0")
     expect(hit_rate(starts, 0.6, 0.15), 1, "with a hit in every row, the rate is 1")
+
+
+@exercise(
+    "5.7",
+    "disturbances",
+    wrong=lambda evaluations, m, N, T: (evaluations - N - m * T) / (m - 1),
+    message="other T - 1 iterations",
+)
+def _disturbances(disturbances: Function) -> None:
+    expect(
+        disturbances(1045, 5, 50, 200),
+        0,
+        "50 candidates, and 5 universes in each of the other T - 1 iterations, make 1,045 "
+        "evaluations with no disturbance",
+    )
+    expect(disturbances(1065, 5, 50, 200), 5, "at m - 1 = 4 each, 20 more are 5 disturbances")
+    expect(disturbances(53, 3, 12, 10), 7, "with m = 3, N = 12 and T = 10, 53 evaluations mean 7")
