@@ -19,7 +19,6 @@ from swarmsvm.optimizers.functions import shifted
 def _schedules(schedules: Function) -> None:
     last = schedules(200, 200, 6)
     require(np.shape(last) == (2,), f"return the pair (WEP, TDR), not {last!r}")
-    require(not np.allclose(last, (0, 1)), "the two values are swapped: return WEP first, then TDR")
     expect(last[0], 1, "WEP should reach 1 at the last iteration")
     expect(last[1], 0, "TDR should reach 0 at the last iteration")
     expect(schedules(0, 200, 6), [0.2, 1], "at t = 0, WEP should be 0.2 and TDR should be 1")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmbook.checking import Function, exercise, expect, require
+from swarmbook.checking import Function, exercise, expect
 from swarmsvm.optimizers import fitness_variance
 
 
@@ -51,10 +51,6 @@ def _lyapunov(lyapunov: Function) -> None:
 )
 def _hit_rate(hit_rate: Function) -> None:
     starts = np.array([[0.5, 0.52, 0.51], [0.9, 0.8, 0.7], [0.9, 0.49, 0.9], [0.7, 0.7, 0.7]])
-    require(
-        not np.array_equal(hit_rate(starts, 0.5, 0.05), 50),
-        "return a share from 0 to 1, not a percentage",
-    )
     for target, advice in [
         (0.5, "count rows, not candidates"),
         (0.9, "a candidate far below the target is not a hit"),

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from swarmbook.checking import Function, exercise, expect, require
+from swarmbook.checking import Function, exercise, expect, unpack
 from swarmsvm.optimizers import velocity_update
 
 
@@ -18,9 +18,7 @@ def _limit_too_late(*given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 )
 def _step(step: Function) -> None:
     def moved(*given: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-        result = step(*given)
-        require(isinstance(result, tuple | list) and len(result) == 2, "return (new_x, new_v)")
-        return result
+        return unpack(step(*given), "new_x", "new_v")
 
     def alone(x: float, v: float, p: float, best: float, v_max: float) -> tuple[np.ndarray, ...]:
         arrays = map(np.array, ([[x]], [[v]], [[p]], [best], [[0.25]], [[0.5]]))
@@ -28,7 +26,6 @@ def _step(step: Function) -> None:
 
     case = "with x = 0.2, v = 0.1, p = 0.4, best = 0.5, r1 = 0.25, r2 = 0.5 and omega = 0.5"
     x, v = alone(0.2, 0.1, 0.4, 0.5, 1.0)
-    require(not np.allclose(x, 0.45) or np.allclose(v, 0.45), "return new_x first, then new_v")
     expect(v, [[0.45]], f"{case}, the new velocity, second in the pair, is 0.05 + 0.1 + 0.3 = 0.45")
     expect(x, [[0.65]], f"{case}, the particle moves by its new velocity to 0.65")
     x, v = alone(0.2, 0.1, 0.4, 0.5, 0.1)
@@ -94,15 +91,12 @@ def _gray_decode(gray_decode: Function) -> None:
 @exercise(
     "6.6",
     "by_arrival",
-    wrong=lambda runs, g_max: runs.accuracy.groupby(runs.gamma >= g_max).mean(),
-    message="in percent",
+    wrong=lambda runs, g_max: tuple(runs.accuracy.groupby(runs.gamma >= g_max).mean()),
+    message="a percentage is wanted",
 )
 def _by_arrival(by_arrival: Function) -> None:
     runs = pd.DataFrame({"gamma": [1.0, 80, 3, 20, 5], "accuracy": [0.99, 0.9, 0.95, 0.88, 0.94]})
-    got = np.asarray(by_arrival(runs.copy(), 10), dtype=float)
-    require(got.shape == (2,), "return a pair: the runs that arrive, then the others")
-    require(not np.allclose(got, [0.96, 0.89]), "the column holds fractions: answer in percent")
-    require(not np.allclose(got, [89, 96]), "the two are swapped: the runs that arrive come first")
+    got = unpack(by_arrival(runs.copy(), 10), "the arrivals' mean", "the others' mean")
     case = f"for the runs {runs.to_dict('list')}"
     expect(got, [96, 89], f"{case}, g_max = 10 gives the means 96 and 89")
     expect(by_arrival(runs.copy(), 2), [99, 91.75], f"{case}, g_max = 2 gives 99 and 91.75")

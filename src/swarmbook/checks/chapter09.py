@@ -114,7 +114,6 @@ def _best_of_restarts(best_of_restarts: Function) -> None:
 def _hit_chance(hit_chance: Function) -> None:
     costs = np.array([5.0, 2.25, 9.0, 2.0, 2.5, 7.0, 3.0, 4.0])
     once = hit_chance(costs.copy(), 0.3, 1)
-    require(not np.array_equal(once, 25), "return a probability from 0 to 1, not a percentage")
     case = f"2 of the 8 costs {costs.tolist()} are at most 0.3 above the lowest"
     expect(once, 0.25, f"{case}, so one draw hits with probability 0.25")
     expect(hit_chance(costs.copy(), 0.3, 3), 37 / 64, f"{case}, so 3 draws give 1 - 0.75**3")

@@ -12,6 +12,7 @@ from swarmsvm.optimizers.population import fitness_variance
 def logistic_map(z: float, mu: float = 4.0) -> float:
     """One step of the logistic map (Liu et al., Eq. 7).
 
+    >>> from swarmsvm.optimizers import logistic_map
     >>> logistic_map(0.25)
     0.75
     """
@@ -24,6 +25,8 @@ def logistic_orbit(z: float, length: int, rng: np.random.Generator) -> list[floa
     Rounding can drop an orbit onto the fixed point 3/4, or onto 1 and so the fixed point 0.
     Such an orbit starts again from a uniform draw.
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import logistic_orbit
     >>> logistic_orbit(0.125, 2, np.random.default_rng(0))
     [0.4375, 0.984375]
     """

@@ -33,6 +33,8 @@ def check_number(name: str, value: Any, high: float = np.inf, *, zero: bool = Tr
 def to_box(z: Array, lb: Array, ub: Array) -> Array:
     """Carry points from the unit box to the box [lb, ub] (Liu et al., Eq. 10).
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import to_box
     >>> to_box(np.array([0.5, 1.0]), np.array([-2.0, 10.0]), np.array([4.0, 20.0]))
     array([ 1., 20.])
     """

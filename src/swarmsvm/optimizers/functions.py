@@ -54,6 +54,7 @@ class Problem:
 def shifted(name: str, dimension: int = 2, seed: int = 0) -> Problem:
     """Put a test function's minimum at a random place, so that no method gains from the centre.
 
+    >>> from swarmsvm.optimizers.functions import shifted
     >>> problem = shifted("rastrigin", dimension=3)
     >>> float(problem(problem.optimum)), len(problem.bounds)
     (0.0, 3)

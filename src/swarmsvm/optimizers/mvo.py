@@ -12,6 +12,7 @@ from swarmsvm.optimizers.population import roulette_weights, spin
 def wep(progress: float, low: float = 0.2, high: float = 1.0) -> float:
     """Wormhole existence probability at `progress` = t/T (Liu et al., Eq. 3).
 
+    >>> from swarmsvm.optimizers import wep
     >>> wep(0.25)
     0.4
     """
@@ -21,6 +22,7 @@ def wep(progress: float, low: float = 0.2, high: float = 1.0) -> float:
 def tdr(progress: float, p: float = 6.0) -> float:
     """Travelling distance rate at `progress` = t/T (Liu et al., Eq. 4).
 
+    >>> from swarmsvm.optimizers import tdr
     >>> tdr(1 / 64)
     0.5
     """
@@ -30,6 +32,8 @@ def tdr(progress: float, p: float = 6.0) -> float:
 def normalised_inflation(costs: Array) -> Array:
     """NI of Liu et al., Eq. 2: the costs, shifted up if any is negative, over their norm.
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import normalised_inflation
     >>> normalised_inflation(np.array([3.0, 4.0]))
     array([0.6, 0.8])
     """

@@ -13,6 +13,8 @@ def roulette_weights(costs: Array) -> NDArray[np.intp]:
 
     Only the order of the costs counts, so their sign, offset and unit do not.
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import roulette_weights
     >>> roulette_weights(np.array([7.0, -2.0, 7.0, 30.0]))
     array([3, 4, 3, 1])
     """
@@ -32,6 +34,8 @@ def spin(weights: NDArray, draws: Array) -> NDArray[np.intp]:
 def fitness_variance(costs: Array) -> float:
     """Sum the squared, scaled deviations of the costs (Liu et al., Eq. 8-9; Wang, Eq. 12-14).
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import fitness_variance
     >>> fitness_variance(np.array([2.0, 4.0, 6.0]))
     2.0
     """
@@ -44,6 +48,8 @@ def fitness_variance(costs: Array) -> float:
 def average_distance(positions: Array) -> float:
     """Mean distance to the centroid, as a share of the unit box's diagonal (Wang, Eq. 11).
 
+    >>> import numpy as np
+    >>> from swarmsvm.optimizers import average_distance
     >>> average_distance(np.array([[0.0, 0.0], [1.0, 1.0]]))
     0.5
     """

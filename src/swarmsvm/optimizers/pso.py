@@ -21,6 +21,7 @@ def velocity_update(
 ) -> Array:
     """Inertia, plus a pull to a particle's own best and one to the swarm's (Wang, Eq. 9).
 
+    >>> from swarmsvm.optimizers import velocity_update
     >>> velocity_update(1.0, 0.0, 2.0, 4.0, omega=0.5, c1=2, c2=2, r1=0.25, r2=0.5)
     5.5
     """
