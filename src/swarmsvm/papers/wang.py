@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.utils.class_weight import compute_sample_weight
 
 from swarmsvm.data import Sample, encode
-from swarmsvm.models import LSSVC, lssvm
+from swarmsvm.models import LSSVC
 from swarmsvm.models.cascade import stage_problems
-from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.optimizers import ACO, IPSO, PSO, Optimizer, OptimizeResult, RandomSearch, minimize
 from swarmsvm.optimizers.minimizer import METHODS
 from swarmsvm.tuning import Fitness, SearchSpace
@@ -118,6 +116,7 @@ class Stage:
         folds = StratifiedKFold(5, shuffle=True, random_state=0)
         self.cv = "loo" if isinstance(estimator, LSSVC) else folds
         self._machines: dict[tuple, Any] = {}
+        self._thresholds: dict[Any, float] = {}
 
     @cached_property
     def fitness(self) -> Fitness:
@@ -137,16 +136,15 @@ class Stage:
         if reading.threshold == "zero":
             return 0.0
         machine = self.fit(params)
+        if machine in self._thresholds:
+            return self._thresholds[machine]
         if self.cv == "loo":
-            K = rbf_kernel(self.X, self.X, machine.sigma**-2.0)
-            weights = compute_sample_weight(machine.class_weight, self.targets)
-            factor = lssvm.factorise(K, lssvm.ridge(machine.c, weights))
-            values = lssvm.leave_one_out(factor, 2.0 * self.targets - 1)
+            values = self.fitness.held_out({"c": machine.c, "sigma": machine.sigma_})
         else:
-            values = cross_val_predict(
-                machine, self.X, self.targets, cv=self.cv, method="decision_function"
-            )
-        return equal_error_threshold(values, self.targets)
+            how: dict = {"cv": self.cv, "method": "decision_function"}
+            values = cross_val_predict(machine, self.X, self.targets, **how)
+        self._thresholds[machine] = equal_error_threshold(values, self.targets)
+        return self._thresholds[machine]
 
 
 def make_stages(
