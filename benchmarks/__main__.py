@@ -16,6 +16,7 @@ SECTIONS = {
     "search": "search.measure",
     "lssvm-tuning": "lssvm.tuning",
     "lssvm-fit": "lssvm.fitting",
+    "parts": "parts.measure",
     "overhead": "overhead.measure",
     "files": "files.measure",
     "first-search": "svm.first_search",
@@ -72,6 +73,7 @@ def main() -> None:
     if hasattr(os, "sched_setaffinity"):  # scikit-learn-intelex heeds no variable
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     python = peer_python()
+    import_module("benchmarks.common").warm_up()
     for section in options.sections or SECTIONS:
         module, function = SECTIONS[section].split(".")
         table = markdown(getattr(import_module(f"benchmarks.{module}"), function)(python))

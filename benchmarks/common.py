@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.svm import SVC
 
-from swarmsvm import load_kdd99
+from swarmsvm import SwarmSearchCV, load_kdd99
 from swarmsvm.data import liu_sample, wang_sample
 from swarmsvm.experiments.liu import prepare
 
@@ -28,6 +29,14 @@ def timed(function: Callable, *args: Any) -> tuple[float, Any]:
 def row(interface: str, case: str, baseline: str, ours: float, theirs: float, **extra: Any) -> dict:
     names = {"interface": interface, "case": case, "baseline": baseline}
     return names | {"ours_seconds": ours, "baseline_seconds": theirs} | extra
+
+
+def warm_up() -> None:
+    """Load each piece of compiled code, so that no timing includes that."""
+    for classes in (2, 3):
+        X, y = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) % classes
+        box = {"C": (1, 1e4), "gamma": (0.1, 1e6)}
+        SwarmSearchCV(SVC(), box, method="random", max_evals=20).fit(X, y)
 
 
 def liu_rows() -> tuple[np.ndarray, ...]:

@@ -52,7 +52,7 @@ def tuning(_: str) -> list[dict]:
 
 
 def fitting(peer_python: str) -> list[dict]:
-    """Time one exact fit and its predictions, and the factorisation that no exact fit avoids."""
+    """Time one exact fit and its predictions, and a dense factorisation alone."""
     X, y, X_test = wang_rows()
     rows = []
     for n in (1000, len(X)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from sklearn import datasets
 from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer
 from sklearn.model_selection import RandomizedSearchCV
@@ -11,7 +12,7 @@ from sklearn.svm import SVC
 
 from benchmarks.common import kdd99, row, timed
 from swarmsvm import SwarmSearchCV
-from swarmsvm.data import Sample
+from swarmsvm.data import Sample, ordinal_codes
 from swarmsvm.experiments.liu import prepare
 
 F2, KAPPA = make_scorer(fbeta_score, beta=2), make_scorer(cohen_kappa_score)
@@ -62,11 +63,20 @@ def cases() -> Iterator[tuple]:
         None,
     )
     yield "made up, 20,000 × 10", made_up(20_000, 10), 2, SVC(), None
+    for n, count, scoring in ((300, 100, "average_precision"), (3000, 20, "roc_auc")):
+        weak = made_up(n, 5, weights=[0.9], class_sep=0.3)
+        yield f"weak signal, {n:,} × 5, {scoring.replace('_', ' ')}", weak, count, SVC(), scoring
+    noise = made_up(400, 4, 1.0)[0], np.arange(400) % 10 == 0
+    yield "pure noise, 400 × 4, ROC AUC", noise, 100, SVC(), "roc_auc"
+    yield "wine, 178 × 13, pipeline", datasets.load_wine(return_X_y=True), 100, scaled, None
+    many = made_up(1500, 12, n_classes=20, n_informative=8)
+    yield "made up, 1,500 × 12, 20 classes", many, 20, SVC(), None
+    raw = ordinal_codes(distinct[:2000]), (distinct["category"][:2000] != "normal").to_numpy()
+    yield "KDD, 2,000 × 41, unscaled", raw, 20, SVC(), None
 
 
 def measure(_: str) -> list[dict]:
     """Return one row for each case."""
-    SwarmSearchCV(SVC(), {"C": (1, 2)}, max_evals=1).fit(*datasets.load_iris(return_X_y=True))
     rows = []
     for name, data, count, model, scoring in cases():
         prefix = "" if isinstance(model, SVC) else "svc__"

@@ -46,7 +46,6 @@ def by_precomputed_kernels(X: np.ndarray, y: np.ndarray, candidates: list) -> li
 def candidates(peer_python: str) -> list[dict]:
     """Score the same uniformly drawn candidates each way, on the linear and the log box."""
     (X, y), rows = liu_rows(), []
-    SwarmSearchCV(SVC(), LIU_BOX, max_evals=1).fit(X, y)  # loads the compiled code
     for scale in ("linear", "log"):
         search = SwarmSearchCV(
             SVC(), LIU_BOX, method="random", scale=scale, max_evals=CANDIDATES, cv=five_folds(0)
@@ -68,7 +67,6 @@ def candidates(peer_python: str) -> list[dict]:
 def whole_jobs(peer_python: str) -> list[dict]:
     """Let each library tune in its own way at one budget; compare mean times and errors."""
     (X, y), runs = liu_rows(), []
-    SwarmSearchCV(SVC(), LIU_BOX, max_evals=1).fit(X, y)
     for seed in range(JOB_SEEDS):
         search = SwarmSearchCV(
             SVC(), LIU_BOX, max_evals=JOB_BUDGET, cv=five_folds(0), random_state=seed

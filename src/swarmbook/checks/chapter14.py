@@ -20,3 +20,15 @@ def _leverages(my_leverages: Function) -> None:
         K, identity = L @ L.T, np.eye(len(L))
         dense = np.transpose([np.linalg.solve(K + r * identity, K).diagonal() for r in ridges])
         expect(my_leverages(L, ridges), dense, "each column should be diag(K (K + ridge I)^-1)")
+
+
+def _share_of_entries(K: np.ndarray, size: int) -> float:
+    return float(np.mean(K > 3e-8))
+
+
+@exercise("14.4", "tiles_in_use", wrong=_share_of_entries, message="count tiles")
+def _tiles(tiles_in_use: Function) -> None:
+    message = "count tiles, not entries: each row of the identity has one in use"
+    expect(tiles_in_use(np.eye(6), 2), 1 / 3, message)
+    expect(tiles_in_use(np.eye(5), 4), 1 / 2, "a row of 5 has two tiles of 4, the last one short")
+    expect(tiles_in_use(np.array([[1, 0, 1e-8, 2e-8]]), 2), 1 / 2, "1e-8 and 2e-8 are negligible")

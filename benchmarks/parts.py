@@ -1,0 +1,72 @@
+"""Each special part of the engine, switched off on an input that it is there for."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+from scipy.spatial import KDTree
+from sklearn.datasets import make_moons
+from sklearn.svm import SVC
+
+from benchmarks.common import kdd99, liu_rows, row, timed, wang_rows
+from benchmarks.search import made_up
+from swarmsvm import LSSVC, SwarmSearchCV
+from swarmsvm.data import Sample
+from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.lssvm_folds import LssvmFolds
+from swarmsvm.experiments.liu import prepare
+
+
+def search(data: tuple, count: int, C: tuple, gamma: tuple, scoring: str | None = None) -> Callable:
+    settings = {"method": "random", "max_evals": count, "scoring": scoring, "refit": False}
+    return partial(SwarmSearchCV(SVC(), {"C": C, "gamma": gamma}, **settings).fit, *data)
+
+
+def cases() -> Iterator[tuple]:
+    """Yield (the part, the input, the work, the name to patch, what takes its place)."""
+    usual, narrow = ((0.1, 100), (0.001, 10)), ((0.1, 100), (100, 1000))
+    records = kdd99()[0].sample(8000, random_state=7)
+    copies, (X, y, X_test) = prepare(Sample(records, records), None)[:2], wang_rows()
+    yield (
+        *("neighbours share a tile", "Liu's rows, narrow kernels", search(liu_rows(), 50, *narrow)),
+        *("svm_folds.KDTree", lambda rows, **_: KDTree(rows, leafsize=len(rows))),
+    )
+    yield (
+        *("duplicates as weights", "KDD, 8,000 rows", search(copies, 20, *usual)),
+        *("svm_folds.distinct_rows", lambda rows: (np.arange(len(rows)),) * 2),
+    )
+    moons = search(make_moons(2000, noise=0.4, random_state=7), 5, (100, 1000), (0.3, 3))
+    yield "Newton moves", "moons, large C", moons, "tiled_smo.STEPS_BEFORE_NEWTON", 10**7
+    wide = search(made_up(2000, 200), 12, *usual)
+    yield "stored distances", "2,000 × 200", wide, "tiled_smo.FEW_FEATURES", 200
+    long = search(made_up(12_000, 10), 2, *usual)
+    yield "a small cache", "12,000 × 10", long, "tiled_smo.CACHE_BYTES", 2**40
+    yield (
+        *("LIBSVM's path", "equal classes", search(made_up(500, 10, 0), 50, *usual, "roc_auc")),
+        *("svm_folds.double_smo.decision_values", lambda *_: np.nan),
+    )
+    yield (
+        *("scores from counts", "500 × 10, F1", search(made_up(500, 10), 50, *usual, "f1")),
+        *("quick_scores.FoldScorer._directly", lambda *_: None),
+    )
+    solver = LssvmFolds(Folds(X, y.astype(int), np.arange(2), None), 4e-3)
+    yield (
+        *("clusters", "Wang's rows, sigma 0.1", partial(solver.for_every_c, np.array([100]), 0.1)),
+        *("lssvm_folds.fcluster", lambda *_: np.ones(len(X), int)),
+    )
+    model = LSSVC(50, 2)
+    fit, predict = partial(model.fit, X, y), partial(model.predict, X_test)
+    yield "conjugate gradients", "Wang's rows, fit", fit, "FEWEST_ITERATIVE_ROWS", np.inf
+    yield "compiled kernel sum", "Wang's rows, predict", predict, "FEWEST_ENTRIES", np.inf
+
+
+def measure(_: str) -> list[dict]:
+    """Return the time with each part on, and off."""
+    rows = []
+    for part, case, work, name, replacement in cases():
+        on = min(timed(work)[0] for _ in range(2))
+        with patch(f"swarmsvm.engine.{name}", replacement):
+            off = min(timed(work)[0] for _ in range(2))
+        rows.append(row("engine", case, f"without {part}", on, off))
+    return rows
