@@ -21,7 +21,7 @@ MAY_IMPORT = {
     "papers": PARTS,
     "files": {"data"},
     "detector": PARTS | {"engine", "files"},
-    "experiments": PARTS | {"engine", "detector", "files"},
+    "experiments": PARTS | {"engine", "files"},
     "cli": {"data", "metrics", "files", "detector", "experiments"},
     "__main__": {"cli"},
     "__init__": PARTS | {"files"},
@@ -49,6 +49,11 @@ def test_a_part_imports_only_what_comes_before_it(part):
     ours = {swarmsvm._HOMES.get(name[1], name[1]) for name in names if name[0] == "swarmsvm"}
     assert ours - {part, "__version__"} <= MAY_IMPORT[part]
     assert not {name[0] for name in names} & {"swarmbook", "book", "benchmarks"}
+
+
+@pytest.mark.parametrize("part", sorted(PARTS))
+def test_the_core_knows_only_the_engines_door(part):
+    assert not [name for name in imports(part) if name.startswith("swarmsvm.engine.")]
 
 
 def test_detect_starts_without_scikit_learn():
