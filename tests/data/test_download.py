@@ -42,7 +42,7 @@ class Mirror(BaseHTTPRequestHandler):
         self.send_response(STATUSES.get(self.path, 200))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body[:30] if self.path == "/dropped" else body)
+        self.wfile.write({"/dropped": body[:30], "/forbidden": body[:2]}.get(self.path, body))
 
     def log_message(self, *arguments):
         pass

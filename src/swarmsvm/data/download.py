@@ -150,7 +150,7 @@ def _download(source: Source, folder: Path) -> Path:
     for url in source.urls:
         try:
             with requests.get(url, stream=True, timeout=20) as response:
-                pieces = response.iter_content(1000)
+                pieces = response.iter_content(1000) if response.ok else []
                 body = b"".join(tqdm(pieces, source.name, unit=" kB", disable=None, leave=False))
         except requests.exceptions.ChunkedEncodingError:
             answer, damaged = "cut short", True
