@@ -95,6 +95,18 @@ def test_the_commands_open_a_model_saved_from_python(run, table, reading):
     assert report["accuracy"] == np.mean(predictions == table["verdict"])
 
 
+def test_names_that_differ_only_in_case_are_never_confused(run, table):
+    table = table.rename(columns={"size": "A"})
+    detector = fit_detector(table[["a", "A"]], table["verdict"])
+    save_model("m", detector)
+    table[["A", "a"]].to_csv("new.csv")
+    np.testing.assert_allclose(
+        detect(run, "new.csv")["score"], detector.detect(table)[1], rtol=1e-5
+    )
+    table[["a", "b"]].to_csv("new.csv")
+    assert "one column for two" in run("detect", "m", "new.csv", status=1).err
+
+
 def test_python_s_numbered_columns_do_not_shift(run, table):
     features = pd.DataFrame(table.iloc[:, :4].to_numpy(float))
     detector = fit_detector(features, table["verdict"].to_numpy())

@@ -62,6 +62,13 @@ FORMS = {
     "spaces": HEADED.replace(",", " , "),
     "title": "KDD Cup, 1999\n\n" + HEADED,
     "padded title": "Records" + "," * 41 + "\n" + HEADED,
+    "units": HEADED.replace("\n", "\ns,-,-,-,bytes" + "," * 37 + "\n", 1),
+    "units that are only dashes": HEADED.replace("\n", "\n-,-" + "," * 40 + "\n", 1),
+    "rules": HEADED.replace("\n", "\n---,---\n"),
+    "two files joined, with titles and units": "".join(
+        "Records\n" + written(part, header=True).replace("\n", "\ns,,,,B\n", 1)
+        for part in (TABLE[:30], TABLE[30:])
+    ),
     "title, no header": "Records\n" + CLEAN,
     "header in capitals": written(header=[name.upper().replace("_", " ") for name in TABLE]),
     "header in single quotes": written(header=[f"'{name}'" for name in TABLE]),

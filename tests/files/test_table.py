@@ -141,6 +141,10 @@ COUNTS = ["4,5,6,7", "8,9,3,2", "5,2,7,1"]
         (["0,1,2", "1.5,2.0,3.5", "3.0,4.1,5.2", "1.0,1.1,1.2"], None, 1),
         (["a,b,c,d", "0,1,2,3", *COUNTS], None, 1),
         ([",proto,kind", "0,tcp,ok", "1,udp,bad"], None, 1),
+        (["a,b,c", "s,-,-", "1,2,ok", "3,4,bad"], None, 2),
+        (["a,b,c", "-,-,ok", "1,2,ok", "3,4,bad"], None, 1),
+        (["a,b,c", "?,?,rare", "1,2,ok", "3,4,bad"], None, 1),
+        (["a,port,c", "?,ssh,rare", "1,80,ok", "3,ftp,bad"], None, 1),
         (["Flows,,,", "ok,5,6,7", "bad,9,3,2"], None, 1),
     ],
 )
@@ -154,3 +158,8 @@ def test_a_first_record_is_told_from_a_header_or_title(lines, headed, start):
 def test_a_first_line_that_could_be_either_is_refused(lines):
     with pytest.raises(ValueError, match="line 1 could be a record or a header"):
         find_layout(lines)
+
+
+def test_a_line_that_could_be_units_or_a_record_is_refused():
+    with pytest.raises(ValueError, match=r"line 2 .* a record or a row of units"):
+        find_layout(["a,b,kind", "-,,class", "1,2,ok", "3,4,bad"])

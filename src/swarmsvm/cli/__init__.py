@@ -24,12 +24,11 @@ EXAMPLES = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    options = vars(build_parser().parse_args(argv))
-    command = options.pop("command")
+    options = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        _run(command, options)
+        _run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as head, has had enough. Python would complain again as it exits.
@@ -45,14 +44,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(command: str, options: dict) -> None:
-    if command == "fetch":
+def _run(options: argparse.Namespace) -> None:
+    if options.command == "fetch":
         print(*import_module("swarmsvm.data").fetch(), sep="\n")
-    elif command == "reproduce":
+    elif options.command == "reproduce":
         report = import_module("swarmsvm.experiments.report")
-        report.reproduce(options["profile"], options["out"], options["scheduler"])
+        report.reproduce(options.profile, options.out, options.scheduler)
     else:
-        getattr(import_module(f"swarmsvm.cli.{command}"), command)(**options)
+        import_module(f"swarmsvm.cli.{options.command}").run(options)
 
 
 def _fail(message: object) -> int:
@@ -148,6 +147,6 @@ def build_parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=Path, metavar="OUT", help="the file (default: standard output)")
     add = evaluate.add_argument
     add("--label", metavar="COLUMN", help="the label column (default: as in training)")
-    add("--json", action="store_true", dest="as_json", help="print one JSON object")
+    add("--json", action="store_true", help="print one JSON object")
     add("--figure", type=Path, metavar="IMAGE", help="draw the confusion matrix (png, pdf, svg)")
     return parser

@@ -1,7 +1,7 @@
 """``swarmsvm detect``: the decision stage of Liu et al.'s Fig. 2, on a file of any length."""
 
 import sys
-from pathlib import Path
+from argparse import Namespace
 from typing import TextIO
 
 from swarmsvm.cli.reading import Scan
@@ -10,15 +10,13 @@ from swarmsvm.files.writing import check_output, replacing, spreadsheet_text
 ROWS_A_WRITE = 50_000  # A flood can make one block a million rows long.
 
 
-def detect(
-    model: Path, file: Path, output: Path | None, encoding: str | None, decimal: str | None
-) -> None:
+def run(options: Namespace) -> None:
     """Write a row number, a prediction, a score and the alarm for each record, in order."""
-    if output:
-        check_output(output, model, file)
-    scan = Scan(model, file, encoding, decimal)
-    if output:
-        with replacing(output) as scratch, scratch.open("w", encoding="utf-8") as stream:
+    if options.output:
+        check_output(options.output, options.model, options.file)
+    scan = Scan(options)
+    if options.output:
+        with replacing(options.output) as scratch, scratch.open("w", encoding="utf-8") as stream:
             _write(stream, scan)
     else:
         _write(sys.stdout, scan)

@@ -1,6 +1,7 @@
 """``swarmsvm evaluate``: score a detector on a labelled file."""
 
 import json
+from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,53 +18,42 @@ from swarmsvm.files.writing import check_output, replacing
 RATES = ("accuracy", "false_alarm_rate", "false_negative_rate", "category_accuracy", "average_cost")
 
 
-def evaluate(
-    model: Path,
-    file: Path,
-    as_json: bool,
-    figure: Path | None,
-    label: str | None,
-    encoding: str | None,
-    decimal: str | None,
-) -> None:
+def run(options: Namespace) -> None:
     """Print the detection rates, the cost, each class's recall and the confusion matrix."""
-    if figure:
-        _check_figure(figure, model, file)
-    scan = Scan(model, file, encoding, decimal)
-    label = scan.table.require(label, "for --label") if label else _label_column(scan)
-    if label in map(scan.table.find, scan.columns):
-        raise ValueError(f"column {label!r} is one of the model's features, not its labels")
+    if options.figure:
+        _check_figure(options.figure, options.model, options.file)
+    scan = Scan(options)
+    label = _label_column(scan, options.label)
 
     def predict(block: Block) -> Block:
-        predicted = pd.Categorical(scan.detector.detect(block.distinct)[0])
-        predicted = predicted.rename_categories(str)
-        return Block(pd.DataFrame({"true": block.distinct[label], "said": predicted}), block.rows)
+        said = pd.Categorical(scan.detector.detect(block.distinct)[0]).rename_categories(str)
+        return Block(pd.DataFrame({"true": block.distinct[label], "said": said}), block.rows)
 
     pairs, rows = join(map(predict, scan.blocks(label)))
-    own = scan.reading.own_labels
-    true, said, classes = comparable(
-        scan.table, pairs["true"].rename(label), pairs["said"], scan.classes, own
-    )
-    true, said = true.take(rows), said.take(rows)
-    if own:
+    true, said = pairs["true"].rename(label).take(rows), pairs["said"].take(rows)
+    true, said, classes = comparable(scan.table, true, said, scan.classes, scan.reading.own_labels)
+    if scan.reading.own_labels:
         scan.notes.count_new_labels(true, scan.classes)
     scan.notes.show()
     report = _report(true, said, classes)
-    if figure:
-        _draw(report, figure)
-    print(json.dumps(report, indent=2) if as_json else _as_text(report))
+    if options.figure:
+        _draw(report, options.figure)
+    print(json.dumps(report, indent=2) if options.json else _as_text(report))
 
 
-def _label_column(scan: Scan) -> str:
+def _label_column(scan: Scan, given: str | None) -> str:
     table, named = scan.table, scan.reading.label
-    found = table.find(named) if named else None
+    features = [table.find(name) for name in scan.columns]
+    found = table.require(given, "for --label") if given else named and table.find(named)
     if not found and (not named or set(FEATURES) <= set(table.names)):
-        found = find_kdd_label(table, [table.find(name) for name in scan.columns])
+        found = find_kdd_label(table, features)
     if not found:
         wanted = f"column {named!r} of labels" if named else "labels"
         raise ValueError(
             f"{table.path} has no {wanted} to score against: give --label, or use swarmsvm detect"
         )
+    if found in features:
+        raise ValueError(f"column {found!r} is one of the model's features, not its labels")
     return found
 
 
@@ -93,14 +83,9 @@ def _as_text(report: dict) -> str:
     matrix = pd.DataFrame(report["confusion_matrix"], report["classes"], report["classes"])
     recalls = [shown(value) for value in report["recall"].values()]
     matrix.insert(len(matrix), "recall", recalls, allow_duplicates=True)
-    return "\n".join(
-        [
-            f"{'rows':<21}{report['rows']}",
-            *(f"{name:<21}{shown(report[name])}" for name in RATES),
-            "\nconfusion matrix (rows are true classes, columns are predictions)",
-            matrix.to_string(),
-        ]
-    )
+    rates = [f"{name:<21}{shown(report[name])}" for name in RATES]
+    title = "confusion matrix (rows are true classes, columns are predictions)"
+    return "\n".join([f"{'rows':<21}{report['rows']}", *rates, "", title, matrix.to_string()])
 
 
 def _check_figure(path: Path, *inputs: Path) -> None:

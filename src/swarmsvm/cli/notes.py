@@ -22,7 +22,7 @@ class Notes:
 
     def count_numbers(self, block: Block) -> None:
         """Count the missing, infinite and negative numbers, before any is filled in."""
-        copies = block.copies
+        copies = np.bincount(block.rows)
         for name, column in block.distinct.select_dtypes(float).items():
             values = column.to_numpy()
             if values.min() >= 0 and values.max() < np.inf:
@@ -37,15 +37,15 @@ class Notes:
     def count_outside(self, block: Block, detector: Detector) -> None:
         """Count the numbers outside their training range, and the symbols that are new."""
         self.rows += len(block.rows)
-        for name, count in detector.count_outside(block.distinct, block.copies).items():
+        for name, count in detector.count_outside(block.distinct, np.bincount(block.rows)).items():
             self.outside[name] += count
             if name in detector.symbols:
                 self.counts[f"rows whose {name!r} was not seen in training"] += count
 
-    def count_columns(self, features: pd.DataFrame, unused: list[str]) -> None:
+    def count_columns(self, symbols: pd.DataFrame, unused: list[str]) -> None:
         """Note the columns that training leaves out, and any of a user's that it reads as text."""
         self.counts.update(f"column {name!r} left out, as it is not a feature" for name in unused)
-        for name, column in features.select_dtypes("category").items():
+        for name, column in symbols.items():
             note = f"distinct symbols in {name!r}, which is read as text"
             self.counts[note] = len(column.cat.categories)
 
@@ -65,11 +65,11 @@ class Notes:
         """Print each note with its count, then name the columns that have moved since training."""
         table = self.table
         counts = {
-            "title lines skipped": table.titles,
+            "lines of titles or units skipped": table.layout.titles,
             "blank, comment or repeated header lines skipped": table.skipped,
         }
         for written, name in zip(table.layout.names, table.names, strict=True):
-            if written and name not in table.unnamed and name_key(written) != name_key(name):
+            if written and name_key(written) != name_key(name):
                 written = clean_symbol(written)
                 if name.startswith(f"{written}."):
                     counts[f"repeated column name {written!r} read as {name!r}"] = 1

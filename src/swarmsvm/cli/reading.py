@@ -1,10 +1,12 @@
 """What a model remembers of its training file, and how later files are read to match."""
 
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from swarmsvm.cli.notes import Notes
@@ -66,7 +68,7 @@ class Reading:
 
     def _number_columns(self, table: Table, width: int) -> None:
         """Give nameless columns the numbers that they had in training, with or without labels."""
-        index = ["index"] if table.layout.has_index and self.indexed is False else []
+        index = ["index"] if table.layout.indexed and self.indexed is False else []
         numbers = [str(j) for j in range(1, width + 1)]
         if len(table.names) == len(index) + width - 1:
             numbers = [name for name in numbers if name != self.label]
@@ -93,43 +95,39 @@ class Reading:
                 yield block
                 bar.update(len(block.rows))
 
-    def fill(self, block: Block, notes: Notes) -> None:
-        """Fill in missing and infinite numbers."""
-        notes.count_numbers(block)
-        for name, column in block.distinct.select_dtypes(float).items():
-            if not (finite := np.isfinite(column.to_numpy())).all():
-                if name not in self.fills:
-                    problem = f"{name!r} is missing or infinite, and the model has no value for it"
-                    raise ValueError(
-                        f"{notes.table.path}, line {column.index[finite.argmin()]}: {problem}"
-                    )
-                low, middle, high = self.fills[name]
-                block.distinct[name] = np.nan_to_num(column, nan=middle, posinf=high, neginf=low)
+    def fill(self, frame: pd.DataFrame) -> None:
+        """Fill in missing and infinite numbers. The detector refuses any that are left."""
+        for name, (low, middle, high) in self.fills.items():
+            if name in frame and not np.isfinite(frame[name].to_numpy()).all():
+                frame[name] = np.nan_to_num(frame[name], nan=middle, posinf=high, neginf=low)
 
 
 class Scan:
     """A model, and a file opened to match it."""
 
-    def __init__(self, model: Path, file: Path, encoding: str | None, decimal: str | None) -> None:
-        self.detector, saved = load_model(model)
+    def __init__(self, options: Namespace) -> None:
+        self.detector, saved = load_model(options.model)
         if _FORMAT_1_KEYS <= saved.keys() <= {option.name for option in fields(Reading)}:
             saved.setdefault("kdd_records", saved["label"] is None)  # Format 1 left it unsaid.
             self.reading = Reading(**saved)
             self.columns = {name: name for name in self.detector.columns}
         else:
             self.reading, self.columns = _python_reading(self.detector)
-        self.reading.encoding = encoding or self.reading.encoding
+        self.reading.encoding = options.encoding or self.reading.encoding
         self.classes = [str(name) for name in self.detector.classes]
-        self.table = self.reading.open(file, list(self.columns), decimal)
+        self.table = self.reading.open(options.file, list(self.columns), options.decimal)
         self.notes = Notes(self.table)
 
     def blocks(self, label: str | None = None) -> Iterator[Block]:
         """Yield the file's records with the detector's columns, ready for it."""
         names = {self.table.require(own, "for the model"): to for own, to in self.columns.items()}
+        if len(names) < len(self.columns):
+            raise ValueError(f"{self.table.path} has one column for two of {list(self.columns)}")
         symbols = [own for own, name in names.items() if name in self.detector.symbols]
         for distinct, rows in self.reading.blocks(self.table, list(names), symbols, label):
             block = Block(distinct.rename(columns=names), rows)
-            self.reading.fill(block, self.notes)
+            self.notes.count_numbers(block)
+            self.reading.fill(block.distinct)
             self.notes.count_outside(block, self.detector)
             yield block
 

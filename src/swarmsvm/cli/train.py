@@ -1,8 +1,8 @@
 """``swarmsvm train``: from a labelled file to a model file."""
 
 import sys
+from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,71 +17,59 @@ from swarmsvm.files.table import Table, join
 from swarmsvm.files.writing import check_output
 
 
-def train(
-    file: Path,
-    output: Path,
-    recipe: str,
-    false_alarms: float | None,
-    seed: int,
-    label: str | None,
-    normal: str | None,
-    drop: list[str],
-    keep: list[str],
-    encoding: str,
-    decimal: str | None,
-) -> None:
-    """Fit a detector to ``file`` and save it, with the way the file was read, as ``output``."""
-    check_output(output, file)
-    reading = Reading(kdd_records=label is None, encoding=encoding)
-    table = reading.open(file, FEATURES, decimal)
-    has_kdd_features = set(FEATURES) <= set(table.names)
-    label = table.require(label, "for --label") if label else find_kdd_label(table)
+def run(options: Namespace) -> None:
+    """Fit a detector to a file, and save it with the way that the file was read."""
+    check_output(options.output, options.file)
+    reading = Reading(kdd_records=options.label is None, encoding=options.encoding)
+    table = reading.open(options.file, FEATURES, options.decimal)
+    label = table.require(options.label, "for --label") if options.label else find_kdd_label(table)
     if label is None:
-        raise ValueError(f"{file} has no labels to learn from: name their column with --label")
-    drop = [table.require(name, "to --drop") for name in drop]
-    keep = [table.require(name, "to --keep") for name in keep]
-    # KDD's own features are known to be fair, whichever of them are dropped.
-    known = FEATURES if has_kdd_features else ()
+        raise ValueError(f"{table.path} has no labels to learn from: name them with --label COLUMN")
+    drop = [table.require(name, "to --drop") for name in options.drop]
+    keep = [table.require(name, "to --keep") for name in options.keep]
     names = _feature_names(table, reading.kdd_records, label, drop, keep)
+    # KDD's own features have known kinds and are known to be fair, whichever of them are dropped.
+    known = FEATURES if set(FEATURES) <= set(table.names) else ()
     symbols = [n for n in names if (n in SYMBOLIC if n in known else not table.holds_numbers(n))]
 
-    block = join(reading.blocks(table, names, symbols, label))
-    labels = block.distinct.pop(label)
-    reading.own_labels = not has_kdd_features or announces_own_labels(normal, labels)
-    classes, types, normal = training_classes(table, labels, normal or "normal", reading.own_labels)
-    labels, classes = labels.take(block.rows), classes.take(block.rows)
-    others = block.distinct[[name for name in names if name not in known]].take(block.rows)
-    _screen(others, (classes != normal).to_numpy(), keep, beside_kdd=has_kdd_features)
+    block, notes = join(reading.blocks(table, names, symbols, label)), Notes(table)
+    notes.count_numbers(block)
+    features, labels = (
+        block.distinct[names].take(block.rows),
+        block.distinct[label].take(block.rows),
+    )
+    del block  # Fitting needs the memory.
+    reading.own_labels = not known or announces_own_labels(options.normal, labels)
+    classes, types, normal = training_classes(table, labels, options.normal, reading.own_labels)
+    if found := objections(features, classes != normal, keep, beside_kdd=bool(known)):
+        drops = " ".join(f'--drop "{name}"' for name in found)
+        raise ValueError(f"{describe(found)}. Add {drops}, or --keep COLUMN to use one on purpose")
 
-    reading.headed, reading.indexed = table.layout.header is not None, table.layout.has_index
-    reading.decimals = {table.layout.delimiter: decimal} if decimal else {}
+    reading.headed, reading.indexed = table.layout.headed, table.layout.indexed
+    reading.decimals = {table.layout.delimiter: options.decimal} if options.decimal else {}
     if not reading.kdd_records:
         reading.label = label
         reading.width = len(table.names) if table.unnamed == table.names else None
-        numbers = [name for name in names if name not in symbols]
-        reading.fills = {name: _fills(block.distinct[name].take(block.rows)) for name in numbers}
-    notes = Notes(table)
-    notes.count_columns(others, [n for n in table.names if n not in (*names, *drop, label)])
+        reading.fills = {name: _fills(features[name]) for name in names if name not in symbols}
+    reading.fill(features)
+    unused = [name for name in table.names if name not in (*names, *drop, label)]
+    notes.count_columns(features[[name for name in symbols if name not in known]], unused)
     notes.count_relabelled(labels, classes)
-    reading.fill(block, notes)
     notes.show()
 
-    features = block.distinct[names].take(block.rows)
-    types = None if types is None else types.take(block.rows)
-    del block, others  # Fitting needs the memory.
     detector = fit_detector(
         features,
         classes,
         attack_types=types,
         normal=normal,
-        recipe=recipe,
-        false_alarms=false_alarms,
+        recipe=options.recipe,
+        false_alarms=options.false_alarms,
         keep=names,  # They have been screened, in the command's own words.
-        seed=seed,
+        seed=options.seed,
         progress=True,
     )
-    save_model(output, detector, asdict(reading))
-    print(f"Wrote {output}, which predicts {', '.join(detector.classes)}.", file=sys.stderr)
+    save_model(options.output, detector, asdict(reading))
+    print(f"Wrote {options.output}, which predicts {', '.join(detector.classes)}.", file=sys.stderr)
     print(_held_out(detector))
 
 
@@ -96,12 +84,6 @@ def _feature_names(
     if names := [name for name in candidates if name not in (label, *drop, *nameless)]:
         return names
     raise ValueError(f"{table.path} has no columns left to learn from")
-
-
-def _screen(others: pd.DataFrame, is_attack: np.ndarray, keep: list[str], beside_kdd: bool) -> None:
-    if found := objections(others, is_attack, keep, beside_kdd):
-        drops = " ".join(f'--drop "{name}"' for name in found)
-        raise ValueError(f"{describe(found)}. Add {drops}, or --keep COLUMN to use one on purpose")
 
 
 def _fills(column: pd.Series) -> list[float]:

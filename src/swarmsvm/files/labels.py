@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -43,13 +42,12 @@ def find_kdd_label(table: Table, features: Collection = ()) -> str | None:
 def kdd_labels(table: Table, column: pd.Series) -> pd.Series:
     """Return labels in lower case with no dot, refusing any that is not KDD's."""
     labels = respell(column, label_key)
-    if (unknown := ~labels.isin(list(LABEL_CATEGORY))).any():
-        line = unknown.idxmax()
+    if len(unknown := column[~labels.isin(list(LABEL_CATEGORY))]):
         problem = (
-            f"unknown label {column[line][:40]!r}: expected a KDD attack name, a category, normal "
-            "or anomaly. For labels of your own, train with --normal VALUE"
+            f"unknown label {unknown.iloc[0][:40]!r}: expected a KDD attack name, a category, "
+            "normal or anomaly. For labels of your own, train with --normal VALUE"
         )
-        raise table.error(line, column.name, problem)
+        raise table.error(unknown.index[0], column.name, problem)
     return labels
 
 
@@ -71,17 +69,14 @@ def announces_own_labels(normal: str | None, column: pd.Series) -> bool:
     return normal is not None and (label_key(normal) != "normal" or known <= {"normal"})
 
 
-class Classes(NamedTuple):
-    """What a training file's labels say."""
+def training_classes(
+    table: Table, column: pd.Series, normal: str | None, own: bool
+) -> tuple[pd.Series, pd.Series | None, str]:
+    """Return each row's class, any finer name such as smurf, and the class of normal rows.
 
-    classes: pd.Series
-    attack_types: pd.Series | None  # Finer names, such as smurf, if every attack has one.
-    normal: str
-
-
-def training_classes(table: Table, column: pd.Series, normal: str, own: bool) -> Classes:
-    """Return each row's class: its label if they are the user's ``own``, or its KDD category."""
-    types = None
+    A class is the label itself if the labels are the user's ``own``, and else its KDD category.
+    """
+    types, normal = None, normal or "normal"
     if own:
         classes = _own_labels(table, column, column.cat.categories)
     else:
@@ -100,7 +95,7 @@ def training_classes(table: Table, column: pd.Series, normal: str, own: bool) ->
         )
     if len(present) == 1:
         raise ValueError(f"{table.path} holds one class, {found!r}: training needs attacks too")
-    return Classes(classes, types, found)
+    return classes, types, found
 
 
 def comparable(

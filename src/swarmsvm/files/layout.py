@@ -9,7 +9,7 @@ from statistics import mode
 from swarmsvm.files import arff
 from swarmsvm.files.numbers import MISSING, is_number
 
-BLANK = ' \t,;|"\xa0'  # A line of nothing but these is an empty row.
+BLANK = ' \t,;|"\xa0-'  # A line of nothing but these is an empty row, or a rule.
 SAMPLE_LINES = 100  # Enough for the records to outnumber any titles.
 LONG_COUNT = 10  # No record counts 0, 1, 2, ... this far by chance.
 LABEL_NAME = re.compile(r"(?i)labels?|class|category|target|outcome|y|attack_?(type|cat\w*)?")
@@ -22,13 +22,10 @@ class Layout:
     delimiter: str
     names: list[str]  # One for each column; empty where the file gives none.
     start: int  # How many lines come before the records.
-    header: str | None = None  # The header line as written.
+    titles: int = 0  # How many of those are titles or units.
+    headed: bool = False
+    indexed: bool = False  # Whether the header begins with the empty cell above a saved index.
     numeric: list[bool] | None = None  # In ARFF, which columns are declared to hold numbers.
-
-    @property
-    def has_index(self) -> bool:
-        """Whether the header begins with the empty cell that stands above a saved index."""
-        return self.header is not None and not split_line(self.header, self.delimiter)[0]
 
 
 def split_line(line: str, delimiter: str, strict: bool = False) -> list[str]:
@@ -65,18 +62,20 @@ def find_layout(lines: list[str], headed: bool | None = None) -> Layout:
     rows = {i: [cell.strip() for cell in split_line(lines[i], delimiter)] for i in head}
     header = _header_line(rows, width, headed)
     if header is None:
-        starts = (i for i, row in rows.items() if not _is_title(row, rows, width))
-        return Layout(delimiter, [""] * width, next(starts, head[0]))
+        start = next((i for i, row in rows.items() if not _is_title(row, rows, width)), head[0])
+        return Layout(delimiter, [""] * width, start, head.index(start))
 
-    names = rows[header]
-    records = [row for i, row in rows.items() if i > header]
+    names, below = rows[header], [i for i in head if i > header]
+    units = list(takewhile(lambda i: _is_units(i, rows), below))
+    records = [rows[i] for i in below[len(units) :]]
     if records and all(len(row) == len(names) + 1 for row in records):
         # R begins each record with a row name of its own. Otherwise the last column has no name.
         row_names = len({row[0] for row in records}) == len(records)
         names = ["", *names] if row_names and any(row[-1] for row in records) else [*names, ""]
-    if _counts_columns(names):
-        names = [""] * len(names)
-    return Layout(delimiter, names, header + 1, lines[header])
+    numbered = _counts_columns(names)
+    names = ["" if numbered or name.startswith("Unnamed: ") else name for name in names]
+    start, titles = max([header, *units]) + 1, head.index(header) + len(units)
+    return Layout(delimiter, names, start, titles, headed=True, indexed=not rows[header][0])
 
 
 def _header_line(rows: dict[int, list[str]], width: int, headed: bool | None) -> int | None:
@@ -112,6 +111,23 @@ def _is_title(row: list[str], rows: dict[int, list[str]], width: int) -> bool:
     # A line with a number, or with no word, may be a damaged record and must not be lost.
     is_full = len(row) == width and all(row)
     return bool(_words(row)) and not (is_full or any(map(is_number, row)) or _is_record(row, rows))
+
+
+def _is_units(line: int, rows: dict[int, list[str]]) -> bool:
+    """Say whether a line under the header gives the columns' units, and is not a record."""
+    row, heading = rows[line], [row for i, row in rows.items() if i <= line]
+    records = [other for other in rows.values() if other not in heading]
+    symbols = {pair for record in records for pair in _words(record)}
+    places = {j for record in records for j, cell in enumerate(record) if is_number(cell)}
+    places -= {j for j, _ in symbols}
+    if not _words(row) or _words(row) & symbols or any(map(is_number, row)):
+        return False
+    if places and all(cell in ("", "-") for j, cell in enumerate(row) if j in places):
+        raise ValueError(
+            f"line {line + 1} has no number, and could be a record or a row of units. Delete it "
+            "or, if it is a record, write ? for its missing numbers"
+        )
+    return any(j in places for j, _ in _words(row))
 
 
 def _counts_columns(row: list[str]) -> bool:

@@ -1,16 +1,16 @@
 """Numbers as tables write them: with a decimal point or comma, and perhaps in groups of three."""
 
+import math
 import re
 from collections.abc import Iterable
-
-import numpy as np
-import pandas as pd
+from functools import lru_cache
 
 MISSING = ("", "?", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
 # A thousand and more with one decimal mark, and little more than one with the other.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _OTHER = {".": ",", ",": "."}
 _SPACERS = " '’\xa0\u202f"  # These part the thousands whatever the decimal mark.
+_PLAIN = {mark: str.maketrans(mark, ".", other + _SPACERS) for mark, other in _OTHER.items()}
 _WRITTEN_WITH = {
     mark: re.compile(
         rf"[-+]?(inf(inity)?|([1-9]\d?\d?([{other}{_SPACERS}]\d{{3}})+|\d+|(?=[{mark}]\d))"
@@ -22,6 +22,7 @@ _WRITTEN_WITH = {
 _ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 
 
+@lru_cache(maxsize=4096)
 def is_number(cell: str) -> bool:
     """Say whether a cell is meant as a number. 5% is, so it is refused and not made a symbol."""
     cell = cell.removesuffix("%").strip()
@@ -48,10 +49,6 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def to_float(cells: pd.Series, mark: str) -> pd.Series:
-    """Read a column of text as numbers, with NaN for each cell that is not one."""
-    codes, written = pd.factorize(cells, use_na_sentinel=False)
-    plain = str.maketrans(mark, ".", _OTHER[mark] + _SPACERS)
-    form = _WRITTEN_WITH[mark]
-    values = [float(cell.translate(plain)) if form.fullmatch(cell) else np.nan for cell in written]
-    return pd.Series(np.array(values)[codes], cells.index)
+def to_float(cell: str, mark: str) -> float:
+    """Read a cell as a number with this decimal mark, or as NaN if it is none."""
+    return float(cell.translate(_PLAIN[mark])) if _WRITTEN_WITH[mark].fullmatch(cell) else math.nan

@@ -3,21 +3,21 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from swarmsvm.files import arff
 from swarmsvm.files.layout import BLANK, find_layout, split_line
 from swarmsvm.files.numbers import AMBIGUOUS, MISSING, decimal_mark, is_number, to_float
-from swarmsvm.files.text import as_text, distinct_lines, line_pieces
+from swarmsvm.files.text import distinct_lines, line_pieces
 
 MAX_COLUMNS = 2_000
 MAX_SYMBOLS = 1_000
@@ -44,11 +44,6 @@ class Block(NamedTuple):
     distinct: pd.DataFrame  # Indexed by the line on which each first stands.
     rows: np.ndarray
 
-    @property
-    def copies(self) -> np.ndarray:
-        """How often each distinct record occurs."""
-        return np.bincount(self.rows)
-
 
 class Table:
     """A file opened for one pass over its records.
@@ -66,8 +61,8 @@ class Table:
         The decimal mark, once it is given or the file has shown it.
     usual_decimal : str or None
         The mark to take where the file leaves it in doubt. With None, that is an error.
-    titles, skipped : int
-        The lines passed over above the records, and so far among them.
+    skipped : int
+        The lines passed over so far among the records.
     """
 
     def __init__(
@@ -81,47 +76,35 @@ class Table:
             raise ValueError(f"the decimal mark must be '.' or ','; got {decimal!r}")
         self.path, self.encoding, self.decimal = Path(path), encoding, decimal
         self.usual_decimal: str | None = None
+        self.skipped = 0
         pieces = line_pieces(self.path, encoding)
         head = list(chain.from_iterable(islice(pieces, LOOK_AHEAD)))
-        lines = as_text(head)
         try:
-            self.layout = layout = find_layout(lines, headed)
+            self.layout = layout = find_layout(head, headed)
             if (width := len(layout.names)) > MAX_COLUMNS:
                 raise ValueError(f"it has {width:,} columns; the limit is {MAX_COLUMNS:,}")
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
-        self._name_columns()
-        self._check_decoded(count(1), lines[: layout.start])
-        above = sum(bool(line.strip(BLANK)) for line in lines[: layout.start])
-        self.titles = 0 if layout.numeric else above - (layout.header is not None)
-        self.skipped = 0
+        self.names = _distinct_names(layout.names)
+        self.unnamed = [self.names[j] for j in range(width) if not layout.names[j]]
+        self._check_decoded(enumerate(head[: layout.start], 1))
+        self._heading = set(head[: layout.start])  # It comes again where files were joined.
+        self._pieces = chain([head[layout.start :]], pieces)
 
-        body = head[layout.start :]
-        self._pieces = chain([body], pieces)
-        sample = [*range(len(body))[:50], *range(50, len(body), len(body) // 300 + 1)]
-        _, records = self._records({body[i]: i for i in sample}, layout.start + 1)
-        rows = [split_line(line, layout.delimiter) for line in as_text(records)]
+        body = range(layout.start, len(head))
+        sample = self._records(
+            {head[i]: i + 1 for i in [*body[:50], *body[50 :: len(body) // 300 + 1]]}
+        )
+        rows = [split_line(line, layout.delimiter) for line in sample.values()]
         rows = [row for row in rows if len(row) == width]
         self.preview = [[clean_symbol(row[j]) for row in rows] for j in range(width)]
-
-    def _name_columns(self) -> None:
-        self.names: list[str] = []
-        self.unnamed: list[str] = []
-        taken = set()
-        for j, written in enumerate(self.layout.names):
-            unnamed = not written or written.startswith("Unnamed: ")
-            stem = str(j + 1) if unnamed else clean_symbol(written)
-            choices = chain([stem], (f"{stem}.{k}" for k in count(1)))
-            name = next(name for name in choices if name_key(name) not in taken)
-            taken.add(name_key(name))
-            self.names.append(name)
-            if unnamed:
-                self.unnamed.append(name)
 
     def find(self, name: str) -> str | None:
         """Return this file's spelling of a column's name, or None if it has no such column."""
         if name in self.names:
             return name
+        if name in self.layout.names:  # It differs from an earlier one only in case or spacing.
+            return self.names[self.layout.names.index(name)]
         return next((own for own in self.names if name_key(own) == name_key(name)), None)
 
     def require(self, name: str, purpose: str) -> str:
@@ -153,53 +136,48 @@ class Table:
         """Yield the chosen columns as floats and categoricals, parsing each distinct line once."""
         shown = {cell for name in numbers for cell in self.cells(name)}
         self.decimal = self.decimal or decimal_mark(shown, self.layout.delimiter)
-        found, first = False, self.layout.start + 1
-        for seen, origins in distinct_lines(self._pieces):
-            lines, records = self._records(seen, first)
-            rank = np.full(len(origins), -1)
-            rank[lines - first] = np.arange(len(lines))
-            rows = rank[origins]
+        found = False
+        for seen, origins in distinct_lines(self._pieces, self.layout.start + 1):
+            records = self._records(seen)
+            lines = pd.Index(np.fromiter(records, int, len(records)))
+            rows = lines.get_indexer(np.fromiter(origins, int, len(origins)))
             self.skipped += int(np.count_nonzero(rows < 0))
             if records:
-                found, data = True, b"".join(records)
-                if not data.isascii():
-                    self._check_decoded(lines, as_text(records))
-                self._check_widths(lines, records, data)
-                yield Block(self._parse(lines, data, numbers, symbols), rows[rows >= 0])
-            first += len(origins)
+                found, frame = True, self._parse(lines, self._checked(records), numbers, symbols)
+                yield Block(frame, rows[rows >= 0])
         if not found:
             raise ValueError(f"{self.path}: it holds no rows")
 
-    def _records(self, places: dict[bytes, int], first: int) -> tuple[np.ndarray, list[bytes]]:
-        """Return the numbers of the lines that are records, and those lines as CSV."""
-        header, blank = f"{self.layout.header or ''}\n".encode(), f"{BLANK}\n".encode()
-        records = [line for line in places if line.lstrip(blank) and line != header]
-        if self.layout.numeric:
-            records = [line for line in records if not line.lstrip().startswith(b"%")]
-        kept = places.values() if len(records) == len(places) else map(places.get, records)
-        lines = first + np.fromiter(kept, int, len(records))
-        if self.layout.numeric and arff.differs_from_csv(b"".join(records)):
-            for i, record in enumerate(as_text(records)):
+    def _records(self, seen: dict[str, int]) -> dict[int, str]:
+        """Return the lines that are records, as CSV, under their numbers."""
+        texts = list(seen)
+        if self.layout.numeric and arff.differs_from_csv("".join(seen)):
+            for i, (text, line) in enumerate(seen.items()):
                 try:
-                    records[i] = f"{arff.to_csv(record)}\n".encode(errors="surrogatepass")
+                    texts[i] = arff.to_csv(text)
                 except ValueError as error:
-                    raise ValueError(f"{self.path}, line {lines[i]}: {error}") from None
-        return lines, records
+                    raise ValueError(f"{self.path}, line {line}: {error}") from None
+        numbered = zip(seen.values(), texts, strict=True)
+        return {n: text for n, text in numbered if text.lstrip(BLANK) and text not in self._heading}
 
-    def _check_decoded(self, lines: Iterable[int], texts: list[str]) -> None:
-        for line, text in zip(lines, texts, strict=False):
+    def _check_decoded(self, lines: Iterable[tuple[int, str]]) -> None:
+        for line, text in lines:
             if bad := re.search("[\udc80-\udcff]", text):
                 cells = len(split_line(text[: bad.end()], self.layout.delimiter))
                 problem = f"this is not {self.encoding} text: pass --encoding (cp1252, say)"
                 raise self.error(line, self.names[:cells][-1], problem)
 
-    def _check_widths(self, lines: np.ndarray, records: list[bytes], data: bytes) -> None:
-        # pandas would pad a short row with missing values.
+    def _checked(self, records: dict[int, str]) -> bytes:
+        """Join records for the parser, which would pad a short one with missing values."""
         delimiter, width = self.layout.delimiter, len(self.names)
+        joined = "\n".join([*records.values(), ""])
+        if not joined.isascii():
+            self._check_decoded(records.items())
+        data = joined.encode()
         marks = data.translate(None, bytes(set(range(256)) - set(f'{delimiter}"\n'.encode())))
         if marks.replace(b'""', b"") == f"{delimiter * (width - 1)}\n".encode() * len(records):
-            return
-        for line, text in zip(lines, as_text(records), strict=True):
+            return data
+        for line, text in records.items():
             if text.count(delimiter) == width - 1 and '"' not in text:
                 continue
             try:
@@ -211,9 +189,10 @@ class Table:
                 cells = len(split_line(text, delimiter)) - 1
                 problem = "a quotation mark is misplaced, or a cell runs on to the next line"
             raise self.error(line, self.names[min(cells, width - 1)], problem)
+        return data
 
     def _parse(
-        self, lines: np.ndarray, data: bytes, numbers: Collection[str], symbols: Collection[str]
+        self, lines: pd.Index, data: bytes, numbers: Collection[str], symbols: Collection[str]
     ) -> pd.DataFrame:
         def read(number_type: type, missing: tuple[str, ...]) -> pd.DataFrame:
             return pd.read_csv(
@@ -241,20 +220,18 @@ class Table:
             # It does not say which cell it could not read, so look at them as text.
             frame = read(object, ())
             self._read_numbers(frame, numbers)
-        for name in symbols:
-            # Not dtype="category", which would turn the symbol 007 into the number 7.
-            codes, written = pd.factorize(frame[name].to_numpy())
-            frame[name] = pd.Categorical([clean_symbol(cell) for cell in written]).take(codes)
+        for name in symbols:  # Not dtype="category", which would turn the symbol 007 into 7.
+            frame[name] = respell(frame[name], clean_symbol)
         return frame
 
     def _read_numbers(self, frame: pd.DataFrame, numbers: Collection[str]) -> None:
         """Turn columns of text into floats, naming any cell that is ambiguous or no number."""
-        columns = {name: respell(frame[name].astype("category"), str.strip) for name in numbers}
+        columns = {name: respell(frame[name], str.strip) for name in numbers}
         shown = chain.from_iterable(column.cat.categories for column in columns.values())
         self.decimal = self.decimal or decimal_mark(shown, self.layout.delimiter)
         mark = self.decimal or self.usual_decimal
         for name, column in columns.items():
-            frame[name] = to_float(column, mark or ".")
+            frame[name] = column.map(partial(to_float, mark=mark or ".")).astype(float)
             if not mark and (unsure := column.str.fullmatch(AMBIGUOUS)).any():
                 cell = column[line := unsure.idxmax()]
                 as_thousands = "," if "." in cell else "."
@@ -272,39 +249,37 @@ class Table:
                 raise self.error(line, name, problem + remedy)
 
 
+def _distinct_names(written: list[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for j, name in enumerate(written, 1):
+        stem = clean_symbol(name) if name else str(j)
+        choices = chain([stem], (f"{stem}.{k}" for k in count(1)))
+        free = next(choice for choice in choices if name_key(choice) not in names)
+        names[name_key(free)] = free
+    return list(names.values())
+
+
 def respell(column: pd.Series, spelling: Callable[[str], str]) -> pd.Series:
-    """Rewrite each symbol of a categorical column, merging those that become the same."""
-    symbols = column.array.categories.tolist()
-    spelt = [spelling(symbol) for symbol in symbols]
-    if spelt == symbols:
-        return column
-    return pd.Series(pd.Categorical(spelt).take(column.array.codes), column.index, name=column.name)
+    """Return a column as a categorical with each symbol rewritten, merging any that become one."""
+    symbols = pd.Categorical(column.values)
+    spelt = pd.Categorical([spelling(symbol) for symbol in symbols.categories.tolist()])
+    return pd.Series(spelt.take(symbols.codes), column.index, name=column.name)
 
 
 def join(blocks: Iterable[Block]) -> Block:
     """Gather blocks into one, stopping as soon as a column has too many symbols."""
-    parts: dict[str, list] = {}
-    symbols: dict[str, set[str]] = {}
-    lines: list[pd.Index] = []
-    rows = []
+    frames: list[pd.DataFrame] = []
+    rows, symbols = [], defaultdict(set)
     for block in blocks:
-        rows.append(block.rows + sum(map(len, lines)))
-        lines.append(block.distinct.index)
-        for name, column in block.distinct.items():
-            parts.setdefault(name, []).append(column.values)
-            if column.dtype == "category":
-                symbols.setdefault(name, set()).update(column.cat.categories.tolist())
+        rows.append(block.rows + sum(map(len, frames)))
+        frames.append(block.distinct)
+        for name, column in block.distinct.select_dtypes("category").items():
+            symbols[name].update(column.cat.categories.tolist())
         if crowded := [name for name in symbols if len(symbols[name]) > MAX_SYMBOLS]:
             raise ValueError(
                 f"the limit is {MAX_SYMBOLS:,} distinct symbols in a column. Leave out "
                 "identifiers, addresses and times with "
                 + " ".join(f'--drop "{name}"' for name in crowded)
             )
-    # A column's parts are let go as it is joined, so the table is never held twice.
-    columns = {
-        name: union_categoricals(parts.pop(name), sort_categories=True)
-        if name in symbols
-        else np.concatenate(parts.pop(name))
-        for name in list(parts)
-    }
-    return Block(pd.DataFrame(columns, np.concatenate(lines), copy=False), np.concatenate(rows))
+    types = {name: pd.CategoricalDtype(sorted(found)) for name, found in symbols.items()}
+    return Block(pd.concat(frame.astype(types) for frame in frames), np.concatenate(rows))

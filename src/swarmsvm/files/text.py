@@ -11,16 +11,14 @@ from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
 MAX_LINE = 100_000
 PIECE = 2**16  # Characters split at once: few enough to stay in the processor's cache.
 # The distinct characters, and the lines, held at once. They bound the memory of a long file.
 BLOCK, BLOCK_LINES = 8_000_000, 1_000_000
 
 
-def line_pieces(path: Path, encoding: str) -> Iterator[list[bytes]]:
-    """Yield a file's lines in UTF-8, each with its line feed, a few hundred at a time.
+def line_pieces(path: Path, encoding: str) -> Iterator[list[str]]:
+    """Yield a file's lines, a few hundred at a time.
 
     Bytes that the encoding cannot decode come through as lone surrogates, so that the caller,
     which knows the columns, can say where they are.
@@ -42,54 +40,48 @@ def line_pieces(path: Path, encoding: str) -> Iterator[list[bytes]]:
             raise ValueError(f"{path}: {error}") from None
 
 
-def as_text(lines: list[bytes]) -> list[str]:
-    """Turn lines from `line_pieces` back into text, with no line feeds."""
-    return b"".join(lines).decode(errors="surrogatepass").split("\n")[:-1]
-
-
-def distinct_lines(pieces: Iterable[list[bytes]]) -> Iterator[tuple[dict[bytes, int], np.ndarray]]:
+def distinct_lines(
+    pieces: Iterable[list[str]], first: int
+) -> Iterator[tuple[dict[str, int], list[int]]]:
     """Gather pieces into blocks. Traffic repeats itself, so a block holds each line only once.
 
-    Yields where in the block each distinct line first stands, and that place for every line.
+    Yields the number of the line on which each first stands, and that number for every line.
 
     Examples
     --------
-    >>> next(distinct_lines([[b"a", b"b"], [b"a"]]))
-    ({b'a': 0, b'b': 1}, array([0, 1, 0]))
+    >>> next(distinct_lines([["a", "b"], ["a"]], first=1))
+    ({'a': 1, 'b': 2}, [1, 2, 1])
     """
-    seen: dict[bytes, int] = {}
+    seen: dict[str, int] = {}
     origins: list[int] = []
-    size = 0
+    size, numbers = 0, count(first)
     for lines in pieces:
         known = len(seen)
-        origins += map(seen.setdefault, lines, count(len(origins)))
+        origins += map(seen.setdefault, lines, numbers)
         size += sum(map(len, islice(reversed(seen), len(seen) - known)))
         if size >= BLOCK or len(origins) >= BLOCK_LINES:
-            yield seen, np.fromiter(origins, int, len(origins))
+            yield seen, origins
             seen, origins, size = {}, [], 0
     if seen:
-        yield seen, np.fromiter(origins, int, len(origins))
+        yield seen, origins
 
 
-def _split(text: IO[str]) -> Iterator[list[bytes]]:
-    number = 1
-    while block := text.read(PIECE):
-        block += text.readline(MAX_LINE + 1)
-        if "\0" in block:
-            line = number + block.count("\n", 0, block.index("\0"))
+def _split(text: IO[str]) -> Iterator[list[str]]:
+    done = 0
+    while piece := text.read(PIECE):
+        piece += text.readline(MAX_LINE + 1)
+        if "\0" in piece:
+            line = done + 1 + piece.count("\n", 0, piece.index("\0"))
             raise ValueError(
                 f"line {line} holds a zero byte, so this is not a text table. Save it as CSV or, "
                 "if it is UTF-16, pass --encoding utf-16"
             )
         # Joining files leaves a byte-order mark where each began.
-        block = block.replace("\ufeff", "").removesuffix("\n")
-        # Three times as fast as str.split, and the parser wants bytes.
-        lines = io.BytesIO(f"{block}\n".encode(errors="surrogatepass")).readlines()
-        if len(block) - block.rfind("\n") - 1 > MAX_LINE:  # the other lines lie within one piece
-            line = number + len(lines) - 1
-            raise ValueError(f"line {line} is longer than the limit of {MAX_LINE:,} characters")
+        lines = piece.replace("\ufeff", "").removesuffix("\n").split("\n")
+        done += len(lines)
+        if len(lines[-1]) > MAX_LINE:  # the other lines lie within one piece
+            raise ValueError(f"line {done} is longer than the limit of {MAX_LINE:,} characters")
         yield lines
-        number += len(lines)
 
 
 def _only_member(raw: IO[bytes]) -> IO[bytes]:

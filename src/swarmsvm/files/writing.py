@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from swarmsvm.files.numbers import is_number
@@ -37,13 +37,10 @@ def check_output(path: Path, *inputs: Path) -> None:
 def _scratch_beside(path: Path) -> Iterator[Path]:
     # Not tempfile: its files and folders are private to their owner, and stay so when moved.
     scratch = path.resolve().with_name(f".swarmsvm-{secrets.token_hex(8)}{path.suffix}")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     try:
-        if path.exists() and not os.access(path, os.W_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         scratch.touch(exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
         if path.exists():
             shutil.copymode(path, scratch)
         yield scratch
@@ -52,7 +49,8 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):  # It has been moved, or could not be made.
+            scratch.unlink()
 
 
 def spreadsheet_text(text: str) -> str:
