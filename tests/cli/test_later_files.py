@@ -127,6 +127,16 @@ def test_python_s_kdd_model_scores_a_file_of_attack_names(run, features):
     assert report["category_accuracy"] == np.mean(detector.detect(test)[0] == test["category"])
 
 
+def test_a_kdd_flag_that_python_held_as_a_symbol_stays_one(run):
+    records = stand_in()[0][:150]
+    features = records[list(FEATURES)].astype({"logged_in": bool})
+    detector = fit_detector(features, records["category"])
+    save_model("m", detector)
+    features.astype({"logged_in": int}).to_csv("new.csv", index=False, header=False)
+    scores = detect(run, "new.csv")["score"]
+    np.testing.assert_allclose(scores, detector.detect(features)[1], rtol=1e-5)
+
+
 def test_a_format_1_model_predicts_as_it_did(run):
     stored = Path(__file__).parents[1] / "detector"
     rows = pd.read_csv(stored / "version1.csv")

@@ -13,7 +13,7 @@ from swarmsvm.cli.notes import Notes
 from swarmsvm.data.schema import FEATURES
 from swarmsvm.detector import Detector, load_model
 from swarmsvm.files.labels import are_kdd_classes
-from swarmsvm.files.records import kdd_blocks, name_kdd_columns
+from swarmsvm.files.records import as_kdd, name_kdd_columns
 from swarmsvm.files.table import Block, Table
 
 _FORMAT_1_KEYS = {"encoding", "label", "own_labels", "fills", "width"}
@@ -83,16 +83,12 @@ class Reading:
         self, table: Table, features: list[str], symbols: list[str], label: str | None
     ) -> Iterator[Block]:
         """Yield the features and any label column, counting rows if there is a terminal."""
-        if self.kdd_records and set(features) <= set(FEATURES):
-            blocks = kdd_blocks(table, features, label)
-        else:
-            numbers = [name for name in features if name not in symbols]
-            blocks = table.blocks(numbers, [*symbols, label] if label else symbols)
+        numbers = [name for name in features if name not in symbols]
         with tqdm(
             desc=table.path.name, unit=" rows", unit_scale=True, disable=None, leave=False
         ) as bar:
-            for block in blocks:
-                yield block
+            for block in table.blocks(numbers, [*symbols, label] if label else symbols):
+                yield as_kdd(table, block) if self.kdd_records else block
                 bar.update(len(block.rows))
 
     def fill(self, frame: pd.DataFrame) -> None:

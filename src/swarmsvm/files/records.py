@@ -1,6 +1,5 @@
 """Recognise and read KDD connection records, in the forms in which they circulate."""
 
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +41,9 @@ def read_records(
     table = Table(path, encoding, decimal)
     name_kdd_columns(table)
     label = find_kdd_label(table)
-    records, rows = join(kdd_blocks(table, FEATURES, label))
+    numbers = [name for name in FEATURES if name not in SYMBOLIC]
+    blocks = table.blocks(numbers, [*SYMBOLIC, label] if label else SYMBOLIC)
+    records, rows = join(as_kdd(table, block) for block in blocks)
     if label is None:
         records["label"] = pd.Categorical.from_codes(np.full(len(records), -1), [])
         records["category"] = records["label"].cat.set_categories(CATEGORIES)
@@ -85,19 +86,15 @@ def _starts_record(table: Table, j: int) -> bool:
     )
 
 
-def kdd_blocks(table: Table, features: Sequence[str], label: str | None) -> Iterator[Block]:
-    """Yield KDD features, none of them missing, and the label column as it is written."""
-    numbers = [name for name in features if name not in SYMBOLIC]
-    symbols = [name for name in features if name in SYMBOLIC]
-    for block in table.blocks(numbers, [*symbols, label] if label else symbols):
-        frame = block.distinct
-        for name in features:
-            if name in SYMBOLIC:
-                frame[name] = in_usual_spelling(frame[name], VOCABULARIES[name])
-                given = (frame[name] != "").to_numpy()
-            else:
-                given = np.isfinite(frame[name].to_numpy())
-            if not given.all():
-                line = frame.index[given.argmin()]
-                raise table.error(line, name, "the value is missing or infinite")
-        yield block
+def as_kdd(table: Table, block: Block) -> Block:
+    """Give KDD's symbols their usual spelling, and refuse a feature that has no value."""
+    frame = block.distinct
+    for name in (name for name in FEATURES if name in frame):
+        if frame[name].dtype == "category":
+            frame[name] = in_usual_spelling(frame[name], VOCABULARIES.get(name, ()))
+            given = (frame[name] != "").to_numpy()
+        else:
+            given = np.isfinite(frame[name].to_numpy())
+        if not given.all():
+            raise table.error(frame.index[given.argmin()], name, "the value is missing or infinite")
+    return block
