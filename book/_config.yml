@@ -9,7 +9,7 @@ execute:
   execute_notebooks: "off"
 
 parse:
-  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+  myst_enable_extensions: [amsmath, attrs_block, colon_fence, deflist, dollarmath]
 
 html:
   use_multitoc_numbering: false

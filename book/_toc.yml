@@ -23,6 +23,7 @@ parts:
       - file: 14-why-it-is-fast
   - caption: Reference
     chapters:
+      - file: running
       - file: teaching
       - file: glossary
       - file: equations

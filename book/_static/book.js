@@ -17,8 +17,7 @@
     cue();
   };
 
-  const fitFormulas = () => {
-    const formulas = all("article .math");
+  const fitFormulas = (formulas) => {
     for (const formula of formulas) {
       formula.style.fontSize = "";
       formula.classList.remove("scrolls", "more");
@@ -64,10 +63,10 @@
     }
   };
 
-  const fit = () => {
-    all("article table.table").forEach(fitTable);
-    fitFormulas();
-    all("article pre").forEach(cueScrolling);
+  const fit = (part = document.querySelector("article")) => {
+    all("table.table", part).forEach(fitTable);
+    fitFormulas(all(".math", part));
+    all("pre", part).forEach(cueScrolling);
   };
 
   // A line should not start with the comma that follows a formula.
@@ -87,7 +86,7 @@
     }
     let width = innerWidth; // a phone also fires resize when its toolbar slides away
     addEventListener("resize", () => width !== (width = innerWidth) && fit());
-    document.addEventListener("toggle", fit, true);
+    document.addEventListener("toggle", ({ target }) => fit(target), true);
     if (!matchMedia("(prefers-reduced-motion)").matches) {
       document.querySelector(".borrowed button")?.click();
     }

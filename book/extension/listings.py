@@ -8,6 +8,7 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.ext.viewcode import viewcode_anchor
 from sphinx.highlighting import PygmentsBridge
+from sphinx.util import logging
 
 from book.chapters import ROOT
 
@@ -34,6 +35,9 @@ def list_tests(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
         return
     for file in sorted({file for file, _ in named_tests(app.env.get_doctree(INDEX))}):
         name = f"tests/{file}.py"
+        if not (ROOT / name).exists():
+            logging.getLogger(__name__).warning(f"there is no {name}", location=INDEX)
+            continue
         code = PygmentsBridge().highlight_block((ROOT / name).read_text(encoding="utf-8"), "python")
         code = re.sub(r'<span class="nf">(test_\w+)', r'<span class="nf" id="\1">\1', code)
         yield f"_tests/{file}", {"title": name, "body": f"<h1>{name}</h1>{code}"}, "page.html"

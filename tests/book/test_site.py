@@ -45,6 +45,7 @@ CUT_FORMULAS = """() => [...document.querySelectorAll("article .math")].filter((
   const frame = formula.getBoundingClientRect();
   const ink = [...formula.querySelectorAll("mjx-c")].map((c) => c.getBoundingClientRect());
   const cue = getComputedStyle(formula);
+  if (cue.overflowX == "visible" && frame.width < 50) return false; // an accent may overhang
   return ink.some((box) => box.left < frame.left - 2) || frame.right > innerWidth
     || ink.some((box) => box.right > frame.right + 2)
       && (cue.maskImage == "none" || cue.overflowX != "auto");
@@ -52,12 +53,10 @@ CUT_FORMULAS = """() => [...document.querySelectorAll("article .math")].filter((
 
 # Each table cell that lies beyond the column, or whose value is broken over lines.
 CUT_CELLS = """() => [...document.querySelectorAll("article td > p")].filter((cell) => {
-  const text = new Range();
-  text.selectNodeContents(cell);
-  const box = text.getBoundingClientRect();
+  const box = cell.getBoundingClientRect();
   const column = cell.closest("table").parentElement.getBoundingClientRect();
   const isValue = /^[-+−]?[\\d.,]+%?\\s(±|to)\\s[-+−]?[\\d.,]+%?$/.test(cell.textContent);
-  return box.right > Math.min(column.right, innerWidth) + 2
+  return box.width && box.left + cell.scrollWidth > Math.min(column.right, innerWidth) + 2
     || isValue && box.height > 1.8 * parseFloat(getComputedStyle(cell).fontSize);
 }).map((cell) => cell.textContent)"""
 
@@ -242,7 +241,7 @@ def test_a_copied_example_has_its_imports_and_runs(visit, tmp_path):
     page = visit("api.html")
     examples = page.evaluate("""() => [...document.querySelectorAll(".doctest")].map((example) => [
       example.closest("dl.py")?.querySelector("dt").id ?? example.closest("section").id,
-      copyTargetText(example.querySelector(".copybtn")),
+      formatCopyText(example.querySelector("pre").innerText, ">>> ?|[.]{3} ?", true),
     ])""")
     for entry, code in examples:
         with (tmp_path / f"{entry}.py").open("a", encoding="utf-8") as file:
