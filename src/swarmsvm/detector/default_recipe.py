@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lapack
 
 from swarmsvm.detector.encoder import Encoder, find_symbols, fit_min_max
 from swarmsvm.detector.held_out import (
@@ -21,7 +20,7 @@ from swarmsvm.detector.training_set import TrainingSet
 from swarmsvm.engine.expansion import Expansion
 from swarmsvm.models.fixed_size import FixedSizeLSSVM, choose_centres
 from swarmsvm.models.kernels import distinct_rows, gaussian, squared_distances
-from swarmsvm.models.lssvm import factorise, ridge, solve_lssvm
+from swarmsvm.models.lssvm import factorise, held_out_values, ridge
 from swarmsvm.optimizers import minimize
 
 MAX_EXACT_ROWS = 2048
@@ -132,7 +131,7 @@ class Recipe:
         def fitness(position: np.ndarray) -> float:
             c, sigma = parameters(position)
             factor = factorise(gaussian(squares, sigma**-2), ridge(c, weights))
-            seen, unseen = held_out_outputs(factor, targets, groups)
+            seen, unseen = held_out_values(factor, targets, groups)
             rule = lenient.calibrate(costs, seen[normals], distances[normals], len(normals))
             rule = replace(rule, threshold=min(rule.threshold, lift / (1 + lift)))
             paid = [costs[labels, rule.judge(outputs, distances)[0]] for outputs in (seen, unseen)]
@@ -216,24 +215,3 @@ def held_out_groups(labels: np.ndarray, types: np.ndarray) -> list[np.ndarray]:
     if len(np.unique(types)) > len(np.unique(labels)):
         return [np.flatnonzero(types == kind) for kind in np.unique(types)[1:]]
     return stratified_folds(labels)
-
-
-def held_out_outputs(
-    factor: np.ndarray, targets: np.ndarray, groups: list[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return an LSSVM's outputs with each row left out, and with each group left out.
-
-    With ``A`` the bordered matrix of Wang's Eq. 7, the residuals of a group ``G`` under the
-    model fitted without it solve ``(A^-1)_GG r = alpha_G``. Rows in no group are left out singly.
-    """
-    alpha, _ = solve_lssvm(factor, targets)
-    root, _ = lapack.dtrtri(factor, lower=True)
-    from_ones = root.T @ root.sum(axis=1)
-    border = from_ones / np.sqrt(from_ones.sum())
-    singly = targets - alpha / (np.einsum("ij,ij->j", root, root) - border**2)[:, None]
-    grouped = singly.copy()
-    for rows in groups:
-        part = root[:, rows]
-        block = part.T @ part - np.outer(border[rows], border[rows])
-        grouped[rows] = targets[rows] - np.linalg.solve(block, alpha[rows])
-    return singly, grouped
