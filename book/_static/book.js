@@ -63,7 +63,7 @@
     }
   };
 
-  const fit = (part = document.querySelector("article")) => {
+  const fit = (part = document.body) => {
     all("table.table", part).forEach(fitTable);
     fitFormulas(all(".math", part));
     all("pre", part).forEach(cueScrolling);
