@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from typing import TextIO
 
+import numpy as np
+
 from swarmsvm.cli.reading import Scan
 from swarmsvm.files.writing import check_output, replacing, spreadsheet_text
 
@@ -32,9 +34,10 @@ def _write(stream: TextIO, scan: Scan) -> None:
         endings = [f",{cells[str(name)]},{score:.6g},{alarm}\n" for name, score, alarm in answers]
         if not done:
             stream.write("row,prediction,score,alarm\n")
+        every = np.array(endings, object)[rows]
         for start in range(0, len(rows), ROWS_A_WRITE):
-            numbered = enumerate(rows[start : start + ROWS_A_WRITE].tolist(), done + start + 1)
-            stream.write("".join([f"{number}{endings[row]}" for number, row in numbered]))
+            numbered = enumerate(every[start : start + ROWS_A_WRITE], done + start + 1)
+            stream.write("".join([f"{number}{ending}" for number, ending in numbered]))
         done += len(rows)
 
 

@@ -29,9 +29,9 @@ def read_header(lines: list[str]) -> tuple[list[str], list[bool], int]:
     raise ValueError("it starts as ARFF but lacks @attribute or @data lines")
 
 
-def differs_from_csv(records: str) -> bool:
+def differs_from_csv(records: bytes) -> bool:
     """Say whether any of these records needs `to_csv`."""
-    return any(character in records for character in "'\"% \t{")
+    return any(character in records for character in b"'\"% \t{")
 
 
 def to_csv(record: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -13,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from swarmsvm.files import arff
 from swarmsvm.files.layout import BLANK, find_layout, split_line
 from swarmsvm.files.numbers import AMBIGUOUS, MISSING, decimal_mark, is_number, to_float
-from swarmsvm.files.text import distinct_lines, line_pieces
+from swarmsvm.files.text import as_text, distinct_lines, line_pieces
 
 MAX_COLUMNS = 2_000
 MAX_SYMBOLS = 1_000
@@ -80,14 +80,14 @@ class Table:
         pieces = line_pieces(self.path, encoding)
         head = list(chain.from_iterable(islice(pieces, LOOK_AHEAD)))
         try:
-            self.layout = layout = find_layout(head, headed)
+            self.layout = layout = find_layout(as_text(head), headed)
             if (width := len(layout.names)) > MAX_COLUMNS:
                 raise ValueError(f"it has {width:,} columns; the limit is {MAX_COLUMNS:,}")
         except ValueError as error:
             raise ValueError(f"{self.path}: {error}") from None
         self.names = _distinct_names(layout.names)
         self.unnamed = [self.names[j] for j in range(width) if not layout.names[j]]
-        self._check_decoded(enumerate(head[: layout.start], 1))
+        self._check_decoded(dict(enumerate(head[: layout.start], 1)))
         self._heading = set(head[: layout.start])  # It comes again where files were joined.
         self._pieces = chain([head[layout.start :]], pieces)
 
@@ -95,7 +95,7 @@ class Table:
         sample = self._records(
             {head[i]: i + 1 for i in [*body[:50], *body[50 :: len(body) // 300 + 1]]}
         )
-        rows = [split_line(line, layout.delimiter) for line in sample.values()]
+        rows = [split_line(line, layout.delimiter) for line in as_text(sample.values())]
         rows = [row for row in rows if len(row) == width]
         self.preview = [[clean_symbol(row[j]) for row in rows] for j in range(width)]
 
@@ -148,36 +148,35 @@ class Table:
         if not found:
             raise ValueError(f"{self.path}: it holds no rows")
 
-    def _records(self, seen: dict[str, int]) -> dict[int, str]:
+    def _records(self, seen: dict[bytes, int]) -> dict[int, bytes]:
         """Return the lines that are records, as CSV, under their numbers."""
-        texts = list(seen)
-        if self.layout.numeric and arff.differs_from_csv("".join(seen)):
-            for i, (text, line) in enumerate(seen.items()):
+        rows, blank = list(seen), f"{BLANK}\n".encode()
+        if self.layout.numeric and arff.differs_from_csv(b"".join(seen)):
+            for i, (line, text) in enumerate(zip(seen.values(), as_text(seen), strict=True)):
                 try:
-                    texts[i] = arff.to_csv(text)
+                    rows[i] = f"{arff.to_csv(text)}\n".encode(errors="surrogatepass")
                 except ValueError as error:
                     raise ValueError(f"{self.path}, line {line}: {error}") from None
-        numbered = zip(seen.values(), texts, strict=True)
-        return {n: text for n, text in numbered if text.lstrip(BLANK) and text not in self._heading}
+        numbered = zip(seen.values(), rows, strict=True)
+        return {n: row for n, row in numbered if row.lstrip(blank) and row not in self._heading}
 
-    def _check_decoded(self, lines: Iterable[tuple[int, str]]) -> None:
-        for line, text in lines:
+    def _check_decoded(self, lines: dict[int, bytes]) -> None:
+        for line, text in zip(lines, as_text(lines.values()), strict=True):
             if bad := re.search("[\udc80-\udcff]", text):
                 cells = len(split_line(text[: bad.end()], self.layout.delimiter))
                 problem = f"this is not {self.encoding} text: pass --encoding (cp1252, say)"
                 raise self.error(line, self.names[:cells][-1], problem)
 
-    def _checked(self, records: dict[int, str]) -> bytes:
+    def _checked(self, records: dict[int, bytes]) -> bytes:
         """Join records for the parser, which would pad a short one with missing values."""
         delimiter, width = self.layout.delimiter, len(self.names)
-        joined = "\n".join([*records.values(), ""])
-        if not joined.isascii():
-            self._check_decoded(records.items())
-        data = joined.encode()
+        data = b"".join(records.values())
+        if not data.isascii():
+            self._check_decoded(records)
         marks = data.translate(None, bytes(set(range(256)) - set(f'{delimiter}"\n'.encode())))
         if marks.replace(b'""', b"") == f"{delimiter * (width - 1)}\n".encode() * len(records):
             return data
-        for line, text in records.items():
+        for line, text in zip(records, as_text(records.values()), strict=True):
             if text.count(delimiter) == width - 1 and '"' not in text:
                 continue
             try:
@@ -261,25 +260,35 @@ def _distinct_names(written: list[str]) -> list[str]:
 
 def respell(column: pd.Series, spelling: Callable[[str], str]) -> pd.Series:
     """Return a column as a categorical with each symbol rewritten, merging any that become one."""
-    symbols = pd.Categorical(column.values)
-    spelt = pd.Categorical([spelling(symbol) for symbol in symbols.categories.tolist()])
-    return pd.Series(spelt.take(symbols.codes), column.index, name=column.name)
+    codes, written = pd.factorize(column.values)
+    spelt = pd.Categorical([spelling(symbol) for symbol in written.tolist()])
+    return pd.Series(spelt.take(codes), column.index, name=column.name)
 
 
 def join(blocks: Iterable[Block]) -> Block:
     """Gather blocks into one, stopping as soon as a column has too many symbols."""
-    frames: list[pd.DataFrame] = []
-    rows, symbols = [], defaultdict(set)
+    parts: dict[str, list] = {}
+    symbols: dict[str, set[str]] = {}
+    lines: list[pd.Index] = []
+    rows = []
     for block in blocks:
-        rows.append(block.rows + sum(map(len, frames)))
-        frames.append(block.distinct)
-        for name, column in block.distinct.select_dtypes("category").items():
-            symbols[name].update(column.cat.categories.tolist())
+        rows.append(block.rows + sum(map(len, lines)))
+        lines.append(block.distinct.index)
+        for name, column in block.distinct.items():
+            parts.setdefault(name, []).append(column.values)
+            if column.dtype == "category":
+                symbols.setdefault(name, set()).update(column.cat.categories.tolist())
         if crowded := [name for name in symbols if len(symbols[name]) > MAX_SYMBOLS]:
             raise ValueError(
                 f"the limit is {MAX_SYMBOLS:,} distinct symbols in a column. Leave out "
                 "identifiers, addresses and times with "
                 + " ".join(f'--drop "{name}"' for name in crowded)
             )
-    types = {name: pd.CategoricalDtype(sorted(found)) for name, found in symbols.items()}
-    return Block(pd.concat(frame.astype(types) for frame in frames), np.concatenate(rows))
+    # A column's parts are let go as it is joined, so the table is never held twice.
+    columns = {
+        name: union_categoricals(parts.pop(name), sort_categories=True)
+        if name in symbols
+        else np.concatenate(parts.pop(name))
+        for name in list(parts)
+    }
+    return Block(pd.DataFrame(columns, np.concatenate(lines), copy=False), np.concatenate(rows))

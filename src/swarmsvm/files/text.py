@@ -17,8 +17,8 @@ PIECE = 2**16  # Characters split at once: few enough to stay in the processor's
 BLOCK, BLOCK_LINES = 8_000_000, 1_000_000
 
 
-def line_pieces(path: Path, encoding: str) -> Iterator[list[str]]:
-    """Yield a file's lines, a few hundred at a time.
+def line_pieces(path: Path, encoding: str) -> Iterator[list[bytes]]:
+    """Yield a file's lines in UTF-8, each with its line feed, a few hundred at a time.
 
     Bytes that the encoding cannot decode come through as lone surrogates, so that the caller,
     which knows the columns, can say where they are.
@@ -40,19 +40,24 @@ def line_pieces(path: Path, encoding: str) -> Iterator[list[str]]:
             raise ValueError(f"{path}: {error}") from None
 
 
+def as_text(lines: Iterable[bytes]) -> list[str]:
+    """Turn lines from `line_pieces` back into text, with no line feeds."""
+    return b"".join(lines).decode(errors="surrogatepass").split("\n")[:-1]
+
+
 def distinct_lines(
-    pieces: Iterable[list[str]], first: int
-) -> Iterator[tuple[dict[str, int], list[int]]]:
+    pieces: Iterable[list[bytes]], first: int
+) -> Iterator[tuple[dict[bytes, int], list[int]]]:
     """Gather pieces into blocks. Traffic repeats itself, so a block holds each line only once.
 
     Yields the number of the line on which each first stands, and that number for every line.
 
     Examples
     --------
-    >>> next(distinct_lines([["a", "b"], ["a"]], first=1))
-    ({'a': 1, 'b': 2}, [1, 2, 1])
+    >>> next(distinct_lines([[b"a", b"b"], [b"a"]], first=1))
+    ({b'a': 1, b'b': 2}, [1, 2, 1])
     """
-    seen: dict[str, int] = {}
+    seen: dict[bytes, int] = {}
     origins: list[int] = []
     size, numbers = 0, count(first)
     for lines in pieces:
@@ -66,7 +71,7 @@ def distinct_lines(
         yield seen, origins
 
 
-def _split(text: IO[str]) -> Iterator[list[str]]:
+def _split(text: IO[str]) -> Iterator[list[bytes]]:
     done = 0
     while piece := text.read(PIECE):
         piece += text.readline(MAX_LINE + 1)
@@ -77,9 +82,11 @@ def _split(text: IO[str]) -> Iterator[list[str]]:
                 "if it is UTF-16, pass --encoding utf-16"
             )
         # Joining files leaves a byte-order mark where each began.
-        lines = piece.replace("\ufeff", "").removesuffix("\n").split("\n")
+        piece = piece.replace("\ufeff", "").removesuffix("\n")
+        # Splitting text, and encoding it for the parser, would make reading a tenth slower.
+        lines = io.BytesIO(f"{piece}\n".encode(errors="surrogatepass")).readlines()
         done += len(lines)
-        if len(lines[-1]) > MAX_LINE:  # the other lines lie within one piece
+        if len(piece.rpartition("\n")[2]) > MAX_LINE:  # the other lines lie within one piece
             raise ValueError(f"line {done} is longer than the limit of {MAX_LINE:,} characters")
         yield lines
 
