@@ -91,6 +91,8 @@ class Marker:
             problem = self.too_slow(number)
             with time_limit(self.seconds):
                 problem = fault(number, self.answers[number])
+        if problem == self.too_slow(number):  # or each later call would wait as long again
+            self.shell.user_ns.pop(self.names[number], None)
         # A starter left below the answer does not take it back.
         if problem != NOT_ATTEMPTED or number not in self.faults:
             self.faults[number] = problem
@@ -101,9 +103,10 @@ class Marker:
 
     def finish(self) -> None:
         """Try the failed answers again, since what they need may have been defined after them."""
-        self.shell.user_ns.update({self.names[n]: answer for n, answer in self.answers.items()})
+        usable = [number for number in self.answers if self.faults[number] != self.too_slow(number)]
+        self.shell.user_ns.update({self.names[number]: self.answers[number] for number in usable})
         for number, name in self.names.items():
-            if self.faults.get(number, "") not in ("", self.too_slow(number)):
+            if number in usable and self.faults[number]:
                 self.judge(number, f"{name} at the end")
             problem = self.faults.get(number, f"no function {name} is defined")
             if self.errors and ("NameError" in problem or number not in self.faults):

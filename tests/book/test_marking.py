@@ -137,9 +137,9 @@ def test_a_wrong_answer_is_explained(untidy, number, comment):
 
 
 def test_an_endless_loop_costs_only_its_own_exercise(tmp_path):
-    cells = "def f1(x):\n    while True: pass", "def f2(x): return 2 * x"
-    assert mark(tmp_path, ["90.1", "90.2"], *cells, timeout=15) == {
-        "90.1": (0, "f1 was stopped after 5 seconds"),
+    cells = "def f1(x):\n    while True: pass\nf1(1)\nf1(2)", "def f2(x): return 2 * x"
+    assert mark(tmp_path, ["90.1", "90.2"], *cells, timeout=18) == {
+        "90.1": (0, "f1 was stopped after 6 seconds"),
         "90.2": (1, "correct"),
     }
 
