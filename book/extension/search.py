@@ -22,17 +22,18 @@ _leads: dict[str, str] = {}
 
 
 def plain(node: nodes.Node) -> str:
-    """Return a node's own prose: no subsections, code blocks, displays or solutions."""
+    """Return a node's own prose: no subsections, code blocks, displays, numbers or solutions."""
     if isinstance(node, nodes.math):
         if re.search(r"\\(?:[td]?frac|sqrt|begin|sum)", node.astext()):
             return "…"  # it would mean something else on one line
-        text = re.sub(r"\\([a-zA-Z]+|.)", lambda word: SYMBOLS.get(word[1], " "), node.astext())
+        text = re.sub(r"\\bar ?\{?(\w)", "\\1\N{COMBINING MACRON}", node.astext())
+        text = re.sub(r"\\([a-zA-Z]+|.)", lambda word: SYMBOLS.get(word[1], " "), text)
         return re.sub(r"[{}]", "", text)
     if not isinstance(node, nodes.Element):
         return node.astext()
     if isinstance(node, nodes.raw | nodes.FixedTextElement | nodes.image | nodes.Invisible):
         return " "
-    if {"solution", "tag_solution"} & set(node["classes"]):
+    if {"solution", "tag_solution", "value"} & set(node["classes"]):
         return " "
     apart = nodes.section | addnodes.desc
     text = "".join(plain(child) for child in node.children if not isinstance(child, apart))

@@ -6,7 +6,7 @@ panel.style.cssText = `display: grid; grid-template-columns: 4.5em 1fr minmax(8e
   gap: .5em 1em; align-items: center; max-width: 36em; margin: .5em auto`;
 // The arrow keys belong to the slider, not to JupyterLab's cells or the site's page turning.
 panel.dataset.lmSuppressShortcuts = true;
-panel.onkeydown = (event) => event.key.startsWith("Arrow") && event.stopPropagation();
+panel.addEventListener("keydown", (e) => e.key.startsWith("Arrow") && e.stopPropagation());
 box.append(panel);
 
 const play = make("button", { type: "button", textContent: "Play" });

@@ -1,5 +1,6 @@
 """The built site in a real browser. Build it, then run ``pytest -m site``."""
 
+import doctest
 import functools
 import json
 import re
@@ -241,11 +242,11 @@ def test_a_copied_example_has_its_imports_and_runs(visit, tmp_path):
     page = visit("api.html")
     examples = page.evaluate("""() => [...document.querySelectorAll(".doctest")].map((example) => [
       example.closest("dl.py")?.querySelector("dt").id ?? example.closest("section").id,
-      formatCopyText(example.querySelector("pre").innerText, ">>> ?|[.]{3} ?", true),
+      example.querySelector("pre").textContent,
     ])""")
     for entry, code in examples:
         with (tmp_path / f"{entry}.py").open("a", encoding="utf-8") as file:
-            print(code, file=file)
+            print(doctest.script_from_examples(code), file=file)
     lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F821"]
     undefined = subprocess.run([*lint, tmp_path], capture_output=True, encoding="utf-8")
     assert not undefined.returncode, undefined.stdout
@@ -266,7 +267,10 @@ def test_each_control_of_a_slider_works_from_the_keyboard(visit):
     )
     page = visit(name)
     slider = page.locator(".frame-slider:has(output ~ output)").first
+    slider.get_by_role("button").focus()
     for control in slider.get_by_role("slider").all():
+        page.keyboard.press("Tab")
+        expect(control).to_be_focused()
         control.press("Home")
         before = (
             slider.locator("img").get_attribute("src"),
