@@ -1,7 +1,7 @@
 // Fits formulas, tables and code to the width of the page. book.css styles the classes set here.
 {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const overflows = (element) => element.scrollWidth > element.clientWidth + 2;
+  const overflows = (element) => element.scrollWidth > element.clientWidth + 1;
 
   // Any smaller, and subscripts cannot be read: such a formula scrolls instead.
   const SMALLEST_FORMULA = 0.72;

@@ -27,6 +27,7 @@ def colour(name: str) -> str:
 
     Examples
     --------
+    >>> from swarmbook import colour
     >>> colour("CMVO-SVM") == colour("cmvo")
     True
     """

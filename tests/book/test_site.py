@@ -247,7 +247,18 @@ def test_a_copied_example_has_its_imports_and_runs(visit, tmp_path):
     for entry, code in examples:
         with (tmp_path / f"{entry}.py").open("a", encoding="utf-8") as file:
             print(doctest.script_from_examples(code), file=file)
-    lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select", "F821"]
+    lint = [
+        sys.executable,
+        "-m",
+        "ruff",
+        "check",
+        "--isolated",
+        "--no-cache",
+        "--select",
+        "F821",
+        "--output-format",
+        "concise",
+    ]
     undefined = subprocess.run([*lint, tmp_path], capture_output=True, encoding="utf-8")
     assert not undefined.returncode, undefined.stdout
 
