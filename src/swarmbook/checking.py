@@ -126,6 +126,7 @@ def unpack(result: Any, *names: str) -> tuple:
 
     Examples
     --------
+    >>> from swarmbook.checking import unpack
     >>> alpha, b = unpack(([1.0, -1.0], 0.5), "alpha", "b")
     """
     require(result is not None, _NO_RETURN)
@@ -185,6 +186,7 @@ def check(number: str, answer: Function) -> None:
 
     Examples
     --------
+    >>> from swarmbook import check
     >>> check("2.2", lambda X: None)
     ✗ Exercise 2.2: your function returns None: is a `return` missing?
     """
