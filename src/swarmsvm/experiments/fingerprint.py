@@ -131,8 +131,6 @@ def _stand_in(part: Any) -> object:
         return part.name, part.get(None)
     if type(part).__module__.startswith("numba.") and hasattr(part, "py_func"):
         return part.py_func, part.targetoptions
-    if type(part).__module__.startswith("numba.") and hasattr(part, "_defn"):  # an intrinsic
-        return "intrinsic", part._defn
     if any(kind.__module__ in COMPILERS_TYPES for kind in type(part).__mro__):
         return str(part)
     if isinstance(part, staticmethod | classmethod) or hasattr(type(part), "cache_info"):
