@@ -21,6 +21,7 @@ parts:
       - file: 12-better-detector
       - file: 13-your-own-data
       - file: 14-why-it-is-fast
+      - file: 15-your-own-experiment
   - caption: Reference
     chapters:
       - file: running
