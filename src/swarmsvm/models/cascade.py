@@ -43,6 +43,7 @@ class CascadeClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Examples
     --------
+    >>> from swarmsvm import CascadeClassifier
     >>> from swarmsvm import LSSVC
     >>> cascade = CascadeClassifier(LSSVC(c=10), order=["b", "a", "c"])
     >>> cascade.fit([[0], [3], [6]], ["a", "b", "c"]).predict([[0.1], [5.9]])

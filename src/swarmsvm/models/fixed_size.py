@@ -49,6 +49,8 @@ class FixedSizeLSSVM:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.models.fixed_size import FixedSizeLSSVM
     >>> X, targets = np.arange(4.0)[:, None], np.array([[-1.0], [-1.0], [1.0], [1.0]])
     >>> model = FixedSizeLSSVM(X[[0, 3]], c=10, sigma=2).fit(X, targets, np.ones(4))
     >>> np.sign(model.coef_.ravel())

@@ -58,6 +58,8 @@ def rbf_kernel(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.models.kernels import rbf_kernel
     >>> rbf_kernel(np.array([[0.0], [1.0]]), np.array([[1.0]]), gamma=np.log(2))
     array([[0.5],
            [1. ]])
@@ -85,6 +87,8 @@ def distinct_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.models.kernels import distinct_rows
     >>> distinct_rows(np.array([[5, 1], [2, 2], [5, 1]]))
     (array([0, 1]), array([0, 1, 0]))
     """

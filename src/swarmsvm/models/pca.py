@@ -23,6 +23,7 @@ def principal_axes(X: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
     Examples
     --------
+    >>> from swarmsvm.models.pca import principal_axes
     >>> mean, variances, axes = principal_axes([[0, 1], [2, 1], [4, 1]])
     >>> variances
     array([4., 0.])
@@ -45,6 +46,8 @@ def project(X: ArrayLike, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.models.pca import project
     >>> project([[3, 5]], mean=np.array([1, 1]), axes=np.array([[0], [1]]))
     array([[4.]])
     """
@@ -56,6 +59,7 @@ def contribution_rates(variances: ArrayLike) -> np.ndarray:
 
     Examples
     --------
+    >>> from swarmsvm.models.pca import contribution_rates
     >>> contribution_rates([3, 1])
     array([0.75, 0.25])
     """
@@ -70,6 +74,7 @@ def components_needed(variances: ArrayLike, share: float) -> int:
 
     Examples
     --------
+    >>> from swarmsvm.models.pca import components_needed
     >>> components_needed([6, 3, 1], share=0.9)
     2
     """
