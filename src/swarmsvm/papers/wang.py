@@ -87,6 +87,8 @@ def equal_error_threshold(values: np.ndarray, targets: np.ndarray) -> float:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.papers.wang import equal_error_threshold
     >>> equal_error_threshold(np.array([0, 1, 3, 2, 4, 5]), np.array([0, 0, 0, 1, 1, 1]))
     2.5
     """
@@ -250,6 +252,8 @@ def fit_wang(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from swarmsvm.papers.wang import fit_wang
     >>> X, y = np.array([[0], [0.1], [0.5], [0.6], [0.9], [1]]), np.repeat(["a", "b", "c"], 2)
     >>> fit_wang(X, y, order=["a", "b", "c"], iterations=5).predict([[0.05], [0.95]])
     array(['a', 'c'], dtype='<U1')
