@@ -62,7 +62,7 @@ def test_lius_recipe_paper_and_experiment_are_one_system(records, monkeypatch):
     predictions, scores = detector.detect(test)
     np.testing.assert_array_equal(detector.encoder.codes(test), codes)
     expected = system.svm.decision_function(system.processing.transform(codes))
-    np.testing.assert_allclose(scores, expected, atol=0.01)  # libsvm's tolerance
+    np.testing.assert_allclose(scores, expected, atol=1e-6)
     assert np.mean((predictions != "normal") == is_attack) == row["accuracy"]
 
 

@@ -48,11 +48,10 @@ MODELS = {
     # Without the penalty, boosting diverges on classes of a few rows.
     "gradient boosting": HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False),
 }
-_PAPERS_FEATURES = Recipe(logs=False, standardise=False, one_hot=False)
+# The steps from the papers' machines to the recipe. Both keep the budget.
 STEPS = {
-    "papers' features, no novelty": replace(_PAPERS_FEATURES, novelty=False),
-    "papers' features": _PAPERS_FEATURES,
-    "no novelty": Recipe(novelty=False),
+    "LSSVM, papers' features": Recipe(logs=False, standardise=False, one_hot=False, novelty=False),
+    "LSSVM, our features": Recipe(novelty=False),
 }
 ROC_GRID = np.geomspace(0.001, 0.2, 47)
 FOLDS = 3  # a forest leaves about as many rows out of each of its own trees
@@ -234,13 +233,19 @@ def on_wang_samples(study: Study) -> pd.DataFrame:
 
 
 def on_the_contest(study: Study) -> pd.DataFrame:
-    """Return the runs on the whole test file. Liu et al.'s SVM trains on a sample of its size."""
+    """Return the runs on the whole test file: three seeds, but one for boosting, which is slow.
+
+    Liu et al.'s SVM trains on a sample of its own size.
+    """
 
     def compute() -> pd.DataFrame:
         tests = {"corrected": study.pick(study.test, study.test[::20])}
-        (machines,), sample = _liu_machines(study, 1), liu_sample(study.train, study.test, 0)
-        jobs = _jobs(study, study.train, tests, _models(study), 0)
-        jobs += _jobs(study, sample.train, tests, machines, 0)
+        jobs, models = [], _models(study)
+        for draw, machines in enumerate(_liu_machines(study, study.pick(3, 1))):
+            sample = liu_sample(study.train, study.test, draw)
+            jobs += _jobs(study, study.train, tests, models, draw)
+            jobs += _jobs(study, sample.train, tests, machines, draw)
+            models = {name: models[name] for name in (OURS, "random forest")}
         return study.run("better-contest", benchmark, jobs)
 
     return stored_or_run("better-contest", compute)

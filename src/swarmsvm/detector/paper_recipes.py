@@ -129,5 +129,5 @@ def _fit_svm(machine: SVC, X: np.ndarray, own: np.ndarray) -> tuple[Expansion, n
             held_out[rows] = 2 * rest[0] - 1
         else:
             held_out[rows, 0] = clone(machine).fit(X_rest, rest).decision_function(X[rows])
-    svm = clone(machine).fit(X, own)
-    return Expansion(svm.support_vectors_, svm.dual_coef_.T, svm.intercept_, svm.gamma), held_out
+    svm = clone(machine).fit(X, own == 0)  # as the paper codes it, for libsvm's very same digits
+    return Expansion(svm.support_vectors_, -svm.dual_coef_.T, -svm.intercept_, svm.gamma), held_out
