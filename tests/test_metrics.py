@@ -2,18 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import accuracy_score, confusion_matrix, recall_score
 
+from swarmbook.studies.detector_rivals import CONTEST_WINNER
 from swarmsvm import metrics
 from swarmsvm.data import CATEGORIES
-
-CONTEST_WINNER = np.array(
-    [
-        [60262, 243, 78, 4, 6],
-        [511, 3471, 184, 0, 0],
-        [5299, 1328, 223226, 0, 0],
-        [168, 20, 0, 30, 10],
-        [14527, 294, 0, 8, 1360],
-    ]
-)
 
 
 def test_the_contest_winner_gets_its_published_score():

@@ -45,7 +45,7 @@ def thin(study: Study, records: pd.DataFrame) -> pd.DataFrame:
         return records
     shuffled = records.sample(frac=1, random_state=0)
     quota = np.where(shuffled.label == "normal", 220, 5)
-    return shuffled[shuffled.groupby("label").cumcount() < quota]
+    return shuffled[shuffled.groupby("label", observed=True).cumcount() < quota]
 
 
 def validation_split(train: pd.DataFrame, draw: int, large: bool = False) -> Sample:
@@ -63,17 +63,20 @@ def validation_split(train: pd.DataFrame, draw: int, large: bool = False) -> Sam
     kinds = kinds.sample(frac=1, random_state=draw // FOLDS).sort_values("category", kind="stable")
     seen = attacks[~attacks.label.isin(kinds.label.iloc[fold::FOLDS])]
     if large:
-        parts = [normal[~held], seen.groupby("label").sample(frac=0.75, random_state=rng)]
+        parts = [
+            normal[~held],
+            seen.groupby("label", observed=True).sample(frac=0.75, random_state=rng),
+        ]
     else:
         parts = [
             pool.sample(min(LIU_TRAIN_COUNTS[name], len(pool) * 3 // 4), random_state=rng)
-            for name, pool in pd.concat([normal[~held], seen]).groupby("category")
+            for name, pool in pd.concat([normal[~held], seen]).groupby("category", observed=True)
         ]
     fitting = pd.concat(parts)
     unused = pd.concat([normal[held], attacks.drop(fitting.index, errors="ignore")])
     unused = unused.sample(frac=1, random_state=rng)
     quota = np.where(unused.category == "normal", NORMAL_ROWS, ROWS_PER_TYPE)
-    return Sample(fitting, unused[unused.groupby("label").cumcount() < quota])
+    return Sample(fitting, unused[unused.groupby("label", observed=True).cumcount() < quota])
 
 
 def validate(sample: Sample, recipe: Recipe, draw: int = 0) -> dict:

@@ -117,7 +117,9 @@ def fit_cascade(
 
 
 def _fit_lssvm(machine: LSSVC, X: np.ndarray, own: np.ndarray) -> tuple[Expansion, np.ndarray]:
-    return fit_exact(X, 2.0 * own[:, None] - 1, ridge(machine.c), machine.sigma, np.ones(len(X)))
+    return fit_exact(
+        X, 2.0 * own[:, None] - 1, ridge(machine.c), float(machine.sigma), np.ones(len(X))
+    )
 
 
 def _fit_svm(machine: SVC, X: np.ndarray, own: np.ndarray) -> tuple[Expansion, np.ndarray]:
