@@ -30,9 +30,8 @@ import os.path
 
 WHEEL = "{wheel}"
 ADDRESS = "{address}"
-MISSING = [
-    name for name in ("ipywidgets", "seaborn") if not importlib.util.find_spec(name)
-]
+NEEDED = ["ipywidgets", "jinja2", "seaborn"]
+MISSING = [name for name in NEEDED if not importlib.util.find_spec(name)]
 if not importlib.util.find_spec("swarmbook"):
     if not (os.path.exists(WHEEL) or ADDRESS):
         raise FileNotFoundError(
