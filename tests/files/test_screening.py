@@ -18,6 +18,10 @@ SECONDS = 1.7e9 + RNG.integers(1e6, size=100)
         np.where(np.arange(100) % 5, SECONDS, np.nan),
         20240101 + RNG.integers(28, size=100),
         pd.to_datetime(SECONDS, unit="s"),
+        *(
+            pd.to_datetime(SECONDS, unit="s").strftime(form)
+            for form in ("%d.%m.%Y", "%Y.%m.%d", "%d %b %Y", "%d-%b-%y", "%B %d, %Y")
+        ),
     ],
 )
 def test_times_are_refused_however_they_are_written(values):
@@ -31,6 +35,8 @@ def test_large_numbers_are_not_times():
             "bytes": RNG.lognormal(18, 3, 100),
             "rare": [1.4e9] + [0] * 99,
             "empty": np.nan,
+            "version": ["1.2.3", "10.15.7"] * 50,
+            "host": ["market-1", "decoy 2"] * 50,
         }
     )
     assert objections(table, IS_ATTACK) == {}

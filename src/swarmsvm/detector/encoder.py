@@ -7,11 +7,16 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from swarmsvm.data.encoding import min_max
+from swarmsvm.files.labels import label_key
+from swarmsvm.files.table import clean_symbol
 
 # Far enough for any kernel to be zero, and near enough for a square not to overflow.
 FARTHEST = 1e6
 BLOCK_ROWS = 2048
-TRUTH_VALUES = {"true": "1", "false": "0"}
+# Not "none" or "-", which a table may use beside an empty cell to mean something else.
+SYNONYMS = {"true": "1", "false": "0"} | dict.fromkeys(
+    ["?", "na", "n/a", "#n/a", "nan", "null"], ""
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +144,9 @@ def merge_spellings(features: pd.DataFrame) -> pd.DataFrame:
 
 
 def symbol_key(symbol: str) -> str:
-    """Reduce a symbol to what identifies it: ``TCP`` is ``tcp``, and ``TRUE`` is ``1``."""
-    return TRUTH_VALUES.get(symbol.casefold(), symbol.casefold())
+    """Reduce a symbol to what identifies it: ``TCP`` is ``tcp``; ``TRUE`` and ``1.0`` are ``1``."""
+    key = label_key(clean_symbol(symbol))
+    return SYNONYMS.get(key, key)
 
 
 def _factorise(column: pd.Series) -> tuple[np.ndarray, list[str]]:

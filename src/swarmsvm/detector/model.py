@@ -129,8 +129,7 @@ class Detector:
             Positive for a flagged row, and higher for one more like an attack. They are not
             probabilities. A row's score does not depend on the other rows.
         """
-        winners, scores, _ = self._decide(features)
-        return np.array(self.classes)[winners], scores
+        return self.explain(features)[:2]
 
     def explain(self, features: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what :meth:`detect` does, and then the alarm that fired for each row.
@@ -138,8 +137,17 @@ class Detector:
         That is "classifier" for a row like the attacks in training, "novelty" for one far from
         all normal traffic, "both", or "" for a row that is not flagged.
         """
-        winners, scores, alarms = self._decide(features)
-        return np.array(self.classes)[winners], scores, ALARMS[alarms]
+        codes = self.encoder.codes(features)
+        # A flood repeats one record many times over, and a run of copies needs one decision.
+        fresh = np.ones(len(codes), bool)
+        fresh[1:] = (codes[1:] != codes[:-1]).any(axis=1)
+        firsts, run = np.flatnonzero(fresh), np.cumsum(fresh) - 1
+        winners, scores, alarms = (np.empty(len(firsts), kind) for kind in (int, float, int))
+        for start in range(0, len(firsts), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            points = self.encoder.points(codes[firsts[rows]])
+            winners[rows], scores[rows], alarms[rows] = self.rule.decide(points, self.expansions)
+        return np.array(self.classes)[winners[run]], scores[run], ALARMS[alarms[run]]
 
     def count_outside(self, features: pd.DataFrame, copies: np.ndarray | None = None) -> dict:
         """Count, by column, the numbers outside the training range and the unknown symbols.
@@ -152,16 +160,3 @@ class Detector:
             outside[name] = (values < least) | (values > greatest)
         copies = np.ones(len(features), int) if copies is None else copies
         return {name: int(copies[rows].sum()) for name, rows in outside.items()}
-
-    def _decide(self, features: pd.DataFrame) -> Decisions:
-        codes = self.encoder.codes(features)
-        # A flood repeats one record many times over, and a run of copies needs one decision.
-        fresh = np.ones(len(codes), bool)
-        fresh[1:] = (codes[1:] != codes[:-1]).any(axis=1)
-        codes, run = codes[fresh], np.cumsum(fresh) - 1
-        winners, scores, alarms = (np.empty(len(codes), kind) for kind in (int, float, int))
-        for start in range(0, len(codes), BLOCK_ROWS):
-            rows = slice(start, start + BLOCK_ROWS)
-            points = self.encoder.points(codes[rows])
-            winners[rows], scores[rows], alarms[rows] = self.rule.decide(points, self.expansions)
-        return winners[run], scores[run], alarms[run]

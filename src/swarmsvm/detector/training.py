@@ -108,10 +108,8 @@ def fit_detector(
 
 def _drop_constant(features: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out what never varied, since nothing says what a change in it means. KDD's stay."""
-    exempt, constant = kdd_features(features), []
-    for name in features.columns:
-        if name not in exempt and features[name].nunique(dropna=False) == 1:
-            constant.append(name)
+    others = features.columns.difference(list(kdd_features(features)), sort=False)
+    constant = [name for name in others if features[name].nunique(dropna=False) == 1]
     if len(constant) == features.shape[1]:
         raise ValueError("every row has the same features, so there is nothing to learn from")
     return features.drop(columns=constant) if constant else features, [*map(str, constant)]

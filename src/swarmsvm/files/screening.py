@@ -18,7 +18,11 @@ FEW_ROWS = 20  # Up to so many, honest values may all differ, or count upwards, 
 _BOOKKEEPING_NAME = re.compile(
     r"(flow|row|record|pkseq)?(id|index)|ts|timestamp|date(time)?|[sl]time|difficulty\w*"
 )
-_ADDRESS_OR_TIME = re.compile(r"\d(\.\d{1,3}){3}|\d[-/]\d\d?[-/]\d|\d:\d\d|\w:\w*:\w")
+_ADDRESS_OR_TIME = re.compile(
+    r"(?i)\d(\.\d{1,3}){3}|\w:\w*:\w|\d:\d\d"  # IPv4, IPv6 or MAC, and a time of day
+    r"|\d[-/]\d\d?[-/]\d|\d\.\d\d?\.\d{4}|\d{4}\.\d\d\.\d"
+    r"|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[-/ ]\d\d"
+)
 # The years 1990 to 2040: since 1970 in s, ms, µs and ns, and as 19900101, with or without a time.
 _TIME_RANGES = [
     *((6.3e8 * unit, 2.25e9 * unit) for unit in (1, 1e3, 1e6, 1e9)),
