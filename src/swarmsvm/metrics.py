@@ -49,6 +49,7 @@ def detection_rates(truth: ArrayLike, flagged: ArrayLike) -> dict[str, float]:
 
     Examples
     --------
+    >>> from swarmsvm.metrics import detection_rates
     >>> detection_rates([False, False, True, True], [False, True, True, True])
     {'accuracy': 0.75, 'false_alarm_rate': 0.5, 'false_negative_rate': 0.0}
     """
@@ -61,6 +62,7 @@ def confusion(true: ArrayLike, predicted: ArrayLike, classes: Sequence = CATEGOR
 
     Examples
     --------
+    >>> from swarmsvm.metrics import confusion
     >>> confusion(["normal", "dos", "dos"], ["normal", "normal", "dos"], ["normal", "dos"])
     array([[1, 0],
            [1, 1]])
@@ -77,6 +79,7 @@ def recalls(confusion: ArrayLike) -> np.ndarray:
 
     Examples
     --------
+    >>> from swarmsvm.metrics import recalls
     >>> recalls([[9, 1], [2, 2]])
     array([0.9, 0.5])
     """
@@ -90,6 +93,7 @@ def average_cost(confusion: ArrayLike) -> float:
 
     Examples
     --------
+    >>> from swarmsvm.metrics import average_cost, confusion
     >>> average_cost(confusion(["normal", "r2l"], ["normal", "normal"]))
     2.0
     """
