@@ -44,6 +44,16 @@ def test_only_values_that_may_change_sign_are_interpolated():
     assert table.varying.tolist() == [True, False]
 
 
+def test_a_little_error_at_the_nodes_does_not_prevent_a_table():
+    rng = np.random.default_rng(0)
+
+    def noisy(c, sigma):
+        return np.outer(c**0, np.log(sigma) + rng.normal(0, 5e-3, 200))
+
+    table = Table(noisy, (1, 2), (0.1, 10), 1e-3, signs_only=False)
+    assert table(1.5, 3) == pytest.approx(np.log(3), abs=0.02)
+
+
 def test_a_rough_function_is_refused():
     with pytest.raises(FloatingPointError, match="too rough"):
         Table(lambda c, sigma: np.sign(sigma - 2) * c[:, None], (1, 2), (1, 9), 1e-3, False)

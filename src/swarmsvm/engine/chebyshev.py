@@ -10,7 +10,9 @@ import numpy as np
 from scipy.fft import dct
 
 Range = tuple[float, float]
-SIGMA_NODES = (13, 25, 49, 97)  # each set of nodes contains the one before
+# Each set of nodes contains the one before, and has a multiple of the tolerance. A long series
+# ends in the nodes' own error, which no further node removes, so it is allowed more.
+SIGMA_NODES = {13: 1, 25: 1, 49: 4, 97: 4}
 # Chebyshev's nodes crowd at the ends. Kosloff and Tal-Ezer's map spreads them more evenly, so a
 # quarter fewer suffice; at 1 they would be equally spaced, and the series would not converge.
 SPREAD = 0.95
@@ -74,10 +76,8 @@ class Table:
             settled = 2 * abs(terms[0, 0]) > abs(terms).sum(axis=(0, 1))
             self.varying = ~(settled & signs_only)
             # At the largest c, where the values are roughest, every polynomial in c is 1.
-            if (
-                count == 1
-                or abs(terms[-2:].sum(axis=1)[:, self.varying]).max(initial=0) < tolerance
-            ):
+            tail = abs(terms[-2:].sum(axis=1)[:, self.varying]).max(initial=0)
+            if count == 1 or tail < tolerance * SIGMA_NODES[count]:
                 break
         else:
             raise FloatingPointError("the held-out values are too rough in sigma to tabulate")
