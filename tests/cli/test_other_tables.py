@@ -117,6 +117,7 @@ def test_evaluate_counts_a_new_label_as_an_attack(run, flows):
     ("column", "cells", "message"),
     [
         (" Label", ["BENIGN", ""], "line 3, column 4 (Label): the label is missing"),
+        (" Label", ["BENIGN", "NA"], "line 3, column 4 (Label): the label is missing"),
         (" Label", ["ok", "bad"], "--normal (found: 'ok', 'bad')"),
         (" Rate", ["1", "2", "fast"], "line 4, column 1 (Rate): 'fast' is not a number"),
         (" Rate", ["5%"], "'5%' is not a number"),

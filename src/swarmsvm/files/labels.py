@@ -7,6 +7,7 @@ import pandas as pd
 
 from swarmsvm.data.schema import ATTACK_CATEGORY, CATEGORIES, FEATURES
 from swarmsvm.files.layout import LABEL_NAME
+from swarmsvm.files.numbers import MISSING
 from swarmsvm.files.table import Table, name_key, respell
 
 ANOMALY = "anomaly"  # The category of an attack whose kind the file does not give.
@@ -123,7 +124,8 @@ def comparable(
 
 def _own_labels(table: Table, column: pd.Series, usual: Sequence[str]) -> pd.Series:
     """Return labels of any kind, with one spelling for each, refusing a missing one."""
-    if (missing := column.isin(["", "?", "NaN", "nan"])).any():
+    # A dash or None, where a column names the attack, is how some files say "normal".
+    if (missing := column.isin(set(MISSING) - {"-", "None"})).any():
         raise table.error(missing.idxmax(), column.name, "the label is missing")
     return in_usual_spelling(column, usual)
 
