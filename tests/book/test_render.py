@@ -1,4 +1,4 @@
-"""A book of one small chapter, as a site with an address and as LaTeX. No TeX is needed."""
+"""A one-chapter book as a site and as LaTeX (no TeX is needed), and the welcome picture."""
 
 import re
 
@@ -7,8 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from PIL import Image
 
-from book import pdf
+from book import pdf, welcome
 from book.chapters import tidy
 from book.render import PDF, render, run_sphinx, stage
 from swarmbook import slider, sliders
@@ -98,3 +99,10 @@ def test_the_pdf_says_what_to_install(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(ValueError, match="texlive-xetex"):
         pdf.build_pdf(tmp_path, tmp_path)
+
+
+def test_the_welcome_picture_shows_the_stored_runs():
+    with Image.open(welcome.PICTURE) as picture:
+        drawn = picture.info["Description"].splitlines()
+    stored = welcome.main_result().to_csv(index=False).splitlines()
+    assert drawn == stored, "redraw it: python -m book.welcome"

@@ -274,7 +274,7 @@ def test_each_control_of_a_slider_works_from_the_keyboard(visit):
     name = next(
         f"{name}.html"
         for name in PAGES[::-1]
-        if re.search(r'"start": \d+}, {"name"', str(parsed(f"{name}.html")))
+        if b'}, {"name"' in (SITE / f"{name}.html").read_bytes()  # a second control
     )
     page = visit(name)
     slider = page.locator(".frame-slider:has(output ~ output)").first
