@@ -61,7 +61,9 @@ def build(profile: str | None, fresh: bool) -> None:
     start = time.perf_counter()
     study = open_study(profile)
     source = stage([], BUILD)
-    run_chapters(find_chapters(), study, fresh, lambda chapter, record: source / chapter.name)
+    # Running each cell twice is cheap at the quick profile, so that build also makes the `check`.
+    rerun = profile == "quick"
+    run_chapters(find_chapters(), study, fresh, lambda chapter, _: source / chapter.name, rerun)
     first_page = _site(source)
     if study.conclusive:
         print(compare_results(BUILD / "record", RESULTS))

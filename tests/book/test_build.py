@@ -96,7 +96,8 @@ def test_a_fresh_stand_in_build_executes_copies_and_says_so(book, tmp_path, monk
     assert capsys.readouterr().out.endswith(build.STAND_IN + "\n")
 
 
-def test_check_names_each_cell_that_a_rerun_changes(book, monkeypatch, capsys):
+@pytest.mark.parametrize("command", [["check"], ["build", "--profile", "quick"]])
+def test_each_cell_that_a_rerun_changes_is_named(book, monkeypatch, capsys, command):
     use_study(monkeypatch, quick=True)
     timing = new_code_cell("import time; time.time_ns()", metadata={"tags": ["timing"]})
     cells = ["x, rows = 1, []", "print(x)", "x = 2", "rows.append(0); len(rows)", "y = 1", "1 / y"]
@@ -105,7 +106,7 @@ def test_check_names_each_cell_that_a_rerun_changes(book, monkeypatch, capsys):
     notebook.cells += [timing, new_code_cell("y = 0", metadata={"tags": ["worksheet"]})]
     nbformat.write(notebook, chapter)
 
-    assert main(["check"]) == 1
+    assert main(command) == 1
     report = capsys.readouterr().err
     changed = re.findall(r"cell \d+ \((.+)\) changes", report)
     assert changed == ["print(x)", "rows.append(0); len(rows)", "1 / y"]
