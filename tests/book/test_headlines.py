@@ -10,7 +10,7 @@ OURS = "better detector"
 
 def mean(table, model, column):
     runs = pd.read_csv(ROOT / "data" / "results" / f"{table}.csv")
-    return runs.loc[runs["model"] == model, column].mean()
+    return runs[runs["model"] == model].groupby("draw")[column].mean().mean()
 
 
 def percent(*where):
@@ -28,7 +28,8 @@ def test_the_headline_results(page):
 
 def test_the_readmes_table():
     text = (ROOT / "README.md").read_text(encoding="utf-8")
-    for model in ("PSO", "GA", "MVO", "Random"):
-        assert percent("liu", model, "accuracy") in text
-    for model in ("IPSO-LSSVM", "ACO-LSSVM", "Random-LSSVM"):
-        assert percent("wang", model, "mean_recall") in text
+    rows = [("liu", model, "accuracy") for model in ("PSO", "GA", "MVO", "CMVO")]
+    rows += [("wang", f"{method}-LSSVM", "mean_detected") for method in ("IPSO", "ACO", "Random")]
+    for paper, *where in rows:
+        assert f"| {percent(paper, *where)} | {percent(f'{paper}-closest', *where)} |" in text
+    assert percent("liu", "Random", "accuracy") in text
