@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from swarmbook.checking import Function, exercise, expect
+from swarmbook.checking import Function, exercise, expect, unpack
 
 
 @exercise(
@@ -34,3 +34,18 @@ def _fewest_rows(fewest_rows: Function) -> None:
     expect(fewest_rows(100.0), 1, "100% needs only 1 row")
     expect(fewest_rows(97.14), 35, "97.14% is 34 of 35 rows, and no fewer will do")
     expect(fewest_rows(99.9), 953, "99.9% needs 953 rows: 952 of them is 99.895%")
+
+
+@exercise(
+    "10.4",
+    "spreads",
+    wrong=lambda results: (results.mean(axis=1).std(), np.sqrt(results.var(axis=1).mean())),
+    message="ddof=1",
+)
+def _spreads(spreads: Function) -> None:
+    results = np.array([[0.0, 2.0], [-2.0, 12.0], [8.0, 10.0]])
+    draws, seeds = unpack(spreads(results), "the spread of draws", "the spread of seeds")
+    slips = {"use ddof=1": np.std([1, 5, 9]), "a draw is a row, not a column": 18**0.5}
+    expect(draws, 4, "the draws' means 1, 5 and 9 have a deviation of 4", slips=slips)
+    slips = {"use ddof=1": 17**0.5, "average the variances, not their roots": 3 * 2**0.5}
+    expect(seeds, 34**0.5, "the rows' variances 2, 98 and 2 average 34", slips=slips)
