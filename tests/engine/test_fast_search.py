@@ -62,6 +62,7 @@ def test_svm_scores_are_scikit_learns_with_conflicting_duplicates(seed, classes)
         ({0: 1, 1: 3}, {"scoring": "f1"}),
         (None, {"scoring": make_scorer(fbeta_score, beta=2, pos_label=0)}),
         (None, {"scoring": make_scorer(cohen_kappa_score)}),
+        (None, {"scoring": make_scorer(lambda y, said: np.mean(y * said - 0.3 * said))}),
         (None, {"cv": ShuffleSplit(3, train_size=0.5, test_size=0.3, random_state=0)}),
         (None, {"cv": RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0)}),
     ],

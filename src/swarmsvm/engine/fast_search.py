@@ -144,7 +144,7 @@ class SvmSearch(FastSearch):
             return values[0]
         second = values >= 0  # SVC.predict gives a value of exactly zero to the second class
         if len(self.pairs) == 1:
-            return second[0]
+            return second[0].view(np.int8)
         votes = np.zeros((len(self.scorer.classes), values.shape[1]), np.int16)
         for (a, b), won in zip(self.pairs, second, strict=True):
             votes[a] += ~won
