@@ -26,6 +26,8 @@ TABLE_BUDGETS = {"few rows": 5000, "folds": 600, "leave one out": 300}
 TABLE_TOLERANCE, FINE_TOLERANCE = 4e-3, 1e-4
 LARGEST_CONDITION = 1e10  # beyond this an eigendecomposition is no longer accurate enough
 
+Scores = tuple[np.ndarray | None, bool]  # fold by fold, and whether they are approximate
+
 
 class FastSearch:
     """Per-fold scores of a kernel machine, for one penalty and width after another."""
@@ -55,7 +57,10 @@ class FastSearch:
         self._set_up(model, spans, budget, memory)
 
     def score(self, candidates: list[dict], exact: bool) -> list[dict | None]:
-        """Return each candidate's outcome, or None where only scikit-learn can give it."""
+        """Return each candidate's outcome, or None where only scikit-learn can give it.
+
+        An outcome is marked ``approximate`` if asking again with ``exact`` could change it.
+        """
         if self.n_jobs is None or len(candidates) * self.seconds_each < DISPATCH_SECONDS:
             return [self._outcome(params, exact) for params in candidates]
         # The solvers release the GIL, and their arrays are too large to send about.
@@ -69,17 +74,17 @@ class FastSearch:
     def _outcome(self, params: dict, exact: bool) -> dict | None:
         start = time.perf_counter()
         penalty, width = (self.fixed | params).values()
-        scores = self._scores(penalty, width, exact)
+        scores, approximate = self._scores(penalty, width, exact)
         if scores is None:
             return None
         self.seconds_each = seconds = time.perf_counter() - start
         times = dict.fromkeys(TIMES, 0.0) | {"mean_fit_time": seconds / len(scores)}
-        return {"test_score": scores, **times}
+        return {"test_score": scores, "approximate": approximate, **times}
 
     def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
         raise NotImplementedError
 
-    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+    def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
         raise NotImplementedError
 
 
@@ -99,7 +104,7 @@ class SvmSearch(FastSearch):
         self.towards_truth = np.array([1 - 2 * (self.scorer.truth == a) for a, _ in self.pairs])
         self.ends = np.cumsum([sum(map(len, solver.held_out)) for solver in self.solvers])
 
-    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+    def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
         gammas = (
             self.scale
             if width == "scale"
@@ -107,7 +112,7 @@ class SvmSearch(FastSearch):
         )
         solves = list(zip(self.solvers, gammas, self.ends, strict=True))
         if any(solver.rounding_spoils_svc(gamma) for solver, gamma, _ in solves):
-            return None
+            return None, False
         try:
             room = self.idle_rooms.pop()
         except IndexError:
@@ -116,14 +121,15 @@ class SvmSearch(FastSearch):
         values, errors = np.concatenate([s.estimate(C, g, room) for s, g, _ in solves], axis=2)
         unsure = self._unsure(values, errors)
         # The winner's doubts go to SVC itself, unless that means a fit for every row.
-        declined = unsure is not None and exact and self.problems[0].splits is not None
+        approximate = unsure is not None and self.problems[0].splits is not None
+        declined = approximate and exact
         if unsure is not None and not declined:
             for (solver, gamma, end), start in zip(solves, [0, *self.ends], strict=False):
                 solver.refine(C, gamma, room, values[:, start:end], unsure[:, start:end])
         self.idle_rooms.append(room)
         if declined or (unsure is not None and np.isnan(values).any()):
-            return None
-        return self.scorer(self._answers(values))
+            return None, False
+        return self.scorer(self._answers(values)), approximate
 
     def _unsure(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray | None:
         """Mark the values to solve for again, if errors all one way could move the score."""
@@ -183,10 +189,11 @@ class LssvmSearch(FastSearch):
         c, sigma = (self.fixed | params).values()
         return self._values(c, sigma, exact=True)
 
-    def _scores(self, penalty: float, width: Any, exact: bool) -> np.ndarray | None:
+    def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
         if (values := self._values(penalty, width, exact)) is None:
-            return None
-        return self.scorer(values if self.scorer.ranks else winning_class(values))
+            return None, False
+        answers = values if self.scorer.ranks else winning_class(values)
+        return self.scorer(answers), self.tabulated and not exact
 
     def _values(self, c: float, sigma: Any, exact: bool) -> np.ndarray | None:
         sources: Any = self.tables if self.tables and not exact else [s.exact for s in self.solvers]

@@ -204,7 +204,7 @@ class SwarmSearchCV(BaseSearchCV):
         self.multimetric_ |= fitness.key != "test_score"
         params = [fitness.space.params(point) for point in points.tolist()]
         best = int(np.nanargmin(costs))
-        if fitness.engine is not None:
+        if outcomes[best].get("approximate"):
             (outcomes[best],) = fitness.evaluate([params[best]], exact=True)
 
         results: dict[str, Any] = {t: np.array([o.get(t, np.nan) for o in outcomes]) for t in TIMES}
