@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 from swarmbook.runs import stored_or_run
 from swarmsvm.data import Sample
 from swarmsvm.experiments import Study, wang
-from swarmsvm.experiments.protocol import clock
 from swarmsvm.experiments.published import published
+from swarmsvm.experiments.study import clock
 from swarmsvm.models import LSSVC, lssvm
 from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.papers.wang import OPTIONS, WANG_ITERATIONS, Reading, prepare

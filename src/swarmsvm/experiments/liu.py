@@ -32,8 +32,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 from swarmsvm.data import Sample, liu_sample
-from swarmsvm.experiments.protocol import clock
-from swarmsvm.experiments.study import Study
+from swarmsvm.experiments.study import Study, clock
 from swarmsvm.metrics import detection_rates, false_negative_rate
 from swarmsvm.optimizers import Optimizer, Run
 from swarmsvm.optimizers.core import Steps

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,8 @@ from swarmsvm.experiments.results import write_results
 PROFILES = ("full", "quick")
 T = TypeVar("T")
 Task = Callable[..., dict | list[dict]]
+# A run has one thread to itself, so this is its wall time less any waiting for a busy machine.
+clock = time.thread_time
 
 
 def _compute(task: Task, job: dict) -> list[dict]:

@@ -34,8 +34,7 @@ from sklearn.svm import SVC
 
 from swarmsvm.data import CATEGORIES, WANG_COUNTS, Sample, wang_sample
 from swarmsvm.engine import switched_off
-from swarmsvm.experiments.protocol import clock
-from swarmsvm.experiments.study import Study
+from swarmsvm.experiments.study import Study, clock
 from swarmsvm.models import LSSVC
 from swarmsvm.optimizers import Optimizer, minimize
 from swarmsvm.papers.liu import five_folds
