@@ -16,6 +16,8 @@ SECONDS = 1.7e9 + RNG.integers(1e6, size=100)
         *(SECONDS * unit for unit in (1, 1e3, 1e6, 1e9)),
         np.where(np.arange(100) % 5, SECONDS, 0),
         np.where(np.arange(100) % 5, SECONDS, np.nan),
+        25569 + SECONDS / 86400,  # as a spreadsheet counts days
+        25569 + SECONDS // 86400,
         20240101 + RNG.integers(28, size=100),
         pd.to_datetime(SECONDS, unit="s"),
         *(
@@ -33,6 +35,8 @@ def test_large_numbers_are_not_times():
         {
             "sequence": RNG.integers(2**32, size=100),
             "bytes": RNG.lognormal(18, 3, 100),
+            "port": RNG.integers(33000, 51000, size=100),
+            "window": 43690,
             "rare": [1.4e9] + [0] * 99,
             "empty": np.nan,
             "version": ["1.2.3", "10.15.7"] * 50,

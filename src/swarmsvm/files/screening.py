@@ -28,6 +28,8 @@ _TIME_RANGES = [
     *((6.3e8 * unit, 2.25e9 * unit) for unit in (1, 1e3, 1e6, 1e9)),
     *((1990e4 * unit, 2041e4 * unit) for unit in (1, 1e6)),
 ]
+# The same years in a spreadsheet's count of days. Ports lie here too, but spread over thousands.
+_SPREADSHEET_DAYS, LONGEST_CAPTURE_DAYS = (32_874, 51_502), 366
 
 
 def screen(features: pd.DataFrame, is_attack: ArrayLike, keep: Collection = ()) -> None:
@@ -101,5 +103,7 @@ def _predicts(codes: np.ndarray, n_values: int, is_attack: np.ndarray) -> bool:
 def _are_times(numbers: np.ndarray) -> bool:
     """Say whether nine numbers in ten, apart from the zeros that stand for none, read as times."""
     given = numbers[numbers != 0]
-    inside = max(np.count_nonzero((low <= given) & (given < high)) for low, high in _TIME_RANGES)
+    is_short = len(given) and 0 < np.ptp(given) <= LONGEST_CAPTURE_DAYS
+    ranges = [*_TIME_RANGES, _SPREADSHEET_DAYS] if is_short else _TIME_RANGES
+    inside = max(np.count_nonzero((low <= given) & (given < high)) for low, high in ranges)
     return bool(inside > max(0.9 * len(given), len(numbers) / 2))
