@@ -62,10 +62,11 @@ def cases() -> Iterator[tuple]:
         SVC(),
         None,
     )
+    yield "made up, 12,000 × 10", made_up(12_000, 10), 6, SVC(), None
     yield "made up, 20,000 × 10", made_up(20_000, 10), 2, SVC(), None
-    for n, count, scoring in ((300, 100, "average_precision"), (3000, 20, "roc_auc")):
-        weak = made_up(n, 5, weights=[0.9], class_sep=0.3)
-        yield f"weak signal, {n:,} × 5, {scoring.replace('_', ' ')}", weak, count, SVC(), scoring
+    small, large = (made_up(n, 5, weights=[0.9], class_sep=0.3) for n in (300, 3000))
+    yield "weak signal, 300 × 5, average precision", small, 100, SVC(), "average_precision"
+    yield "weak signal, 3,000 × 5, ROC AUC", large, 20, SVC(), "roc_auc"
     noise = made_up(400, 4, 1.0)[0], np.arange(400) % 10 == 0
     yield "pure noise, 400 × 4, ROC AUC", noise, 100, SVC(), "roc_auc"
     yield "wine, 178 × 13, pipeline", datasets.load_wine(return_X_y=True), 100, scaled, None
