@@ -40,6 +40,8 @@ def cases() -> Iterator[tuple]:
     yield "Newton moves", "moons, large C", moons, "tiled_smo.STEPS_BEFORE_NEWTON", 10**7
     wide = search(made_up(2000, 200), 12, *usual)
     yield "stored distances", "2,000 × 200", wide, "tiled_smo.FEW_FEATURES", 200
+    long = search(made_up(12_000, 10), 2, *usual)
+    yield "a small cache", "12,000 × 10", long, "tiled_smo.CACHE_BYTES", 2**40
     yield (
         *("LIBSVM's path", "equal classes", search(made_up(500, 10, 0), 50, *usual, "roc_auc")),
         *("svm_folds.double_smo.decision_values", lambda *_: np.nan),
@@ -63,8 +65,9 @@ def measure(_: str) -> list[dict]:
     """Return the time with each part on, and off."""
     rows = []
     for part, case, work, name, replacement in cases():
-        on = min(timed(work)[0] for _ in range(2))
+        work()  # loads the compiled code
+        on = np.mean([timed(work)[0] for _ in range(2)])
         with patch(f"swarmsvm.engine.{name}", replacement):
-            off = min(timed(work)[0] for _ in range(2))
+            off = np.mean([timed(work)[0] for _ in range(2)])
         rows.append(row("engine", case, f"without {part}", on, off))
     return rows

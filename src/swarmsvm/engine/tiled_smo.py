@@ -20,7 +20,9 @@ inlined = njit(inline="always")
 f32, u64 = np.float32, np.uint64
 
 NEGLIGIBLE_EXPONENT = 17.4  # exp(-17.4) is lost when taken from 1 in single precision
-FEW_FEATURES = 16  # with no more, a distance is computed as fast as it is fetched from memory
+# With few features a distance is computed as fast as it is fetched from main memory. So none is
+# stored, and little of the kernel is kept: fresh memory costs more than computing a row again.
+FEW_FEATURES, CACHE_BYTES = 16, 2**25
 LARGEST_SINGLE_FEATURE = 10  # beyond this, one float32 would blur the distance between near rows
 AT_BOUND = f32(1e30)  # added to a gradient to keep its row from being chosen
 BOUND_SLACK = 1e-10  # a row that only rounding keeps off its bound must not set b
@@ -69,7 +71,8 @@ def tile_points(X: np.ndarray, memory: float) -> Points:
 def kernel_rows(points: Points, gamma: float, room: np.ndarray) -> KernelRows:
     """Start an empty cache in ``room``, an array that must hold two rows and a tile."""
     n, values = len(points.nearest), room.view(f32)
-    slots = min(n, max(2, (len(values) - TILE) // n))
+    most = CACHE_BYTES // 4 if points.columns.shape[1] <= FEW_FEATURES else len(values)
+    slots = min(n, max(2, (min(most, len(values)) - TILE) // n))
     values[:TILE] = 0
     tiles, usage = np.empty((slots, n // TILE), u64), np.zeros((2, slots), np.int64)
     counters, scratch = np.zeros(3, np.int64), aligned((5, n), f32)
