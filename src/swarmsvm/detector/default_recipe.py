@@ -17,6 +17,7 @@ from swarmsvm.detector.held_out import (
 )
 from swarmsvm.detector.model import Detector, LeastCost
 from swarmsvm.detector.training_set import TrainingSet
+from swarmsvm.engine import threads_for
 from swarmsvm.engine.expansion import Expansion
 from swarmsvm.models.fixed_size import FixedSizeLSSVM, choose_centres
 from swarmsvm.models.kernels import distinct_rows, gaussian, squared_distances
@@ -61,7 +62,8 @@ class Recipe:
         X = encoder.encode(distinct.features)
         say(f"Tuning c and sigma; {len(X):,} of the {len(training.labels):,} rows are distinct")
         rows = draw_evenly(distinct.types, TUNING_ROWS, rng)
-        c, sigma = self.tune(X[rows], distinct.take(rows), seed)
+        with threads_for(len(rows)):
+            c, sigma = self.tune(X[rows], distinct.take(rows), seed)
         exact = len(X) <= MAX_EXACT_ROWS
         model = "exact" if exact else "fixed-size"
         say(f"Fitting the {model} LSSVM with c = {c:.3g} and sigma = {sigma:.3g}")

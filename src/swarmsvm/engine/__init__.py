@@ -5,17 +5,19 @@ then does the work. The rest of the engine, and numba, are imported on first use
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 _ON = ContextVar("engine", default=True)
 # The compiled kernel sum needs enough work to repay loading it, and loses to BLAS on long dense
 # rows. It does not centre the rows, so it would blur any that lie many widths from the origin.
 FEWEST_ENTRIES, MOST_NONZEROS, LARGEST_EXPONENT = 2**22, 64, 1e4
-FEWEST_ITERATIVE_ROWS = 3000
+FEWEST_ITERATIVE_ROWS = FEWEST_THREADED_ROWS = 3000
 
 
 @contextmanager
@@ -33,6 +35,23 @@ def switched_off() -> Iterator[None]:
         yield
     finally:
         _ON.reset(token)
+
+
+def threads_for(rows: int) -> AbstractContextManager:
+    """Keep linear algebra on few rows to one thread, for the length of a ``with`` block.
+
+    NumPy and SciPy each bring a BLAS whose idle threads spin. Calls that alternate between them
+    wait for each other's cores, which on small matrices takes many times as long as the work.
+    """
+    # A caller that found the limit already set would put it back after its owner had lifted it.
+    if rows < FEWEST_THREADED_ROWS and any(b.num_threads > 1 for b in _blas().lib_controllers):
+        return _blas().limit(limits=1)
+    return nullcontext()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def prepare_search(validation: Any, space: Any, budget: int) -> Any:

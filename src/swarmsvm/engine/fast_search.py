@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
+from swarmsvm.engine import threads_for
 from swarmsvm.engine.chebyshev import Table
 from swarmsvm.engine.compiling import aligned
 from swarmsvm.engine.folds import Folds
@@ -46,7 +47,7 @@ class FastSearch:
         memory: float,
     ) -> None:
         self.fixed, self.problems, self.seconds_each = fixed, problems, 0.0
-        self.n_jobs = validation.options.get("n_jobs")
+        self.n_jobs, self.rows = validation.options.get("n_jobs"), len(problems[0].X)
         truth = [p.codes[test] for p in problems for _, test in p.splits or []]
         self.scorer = FoldScorer(
             validation.scoring, problems[0].classes, truth or [problems[0].codes]
@@ -54,18 +55,20 @@ class FastSearch:
         # "scale" only comes here with a problem for each fold.
         scaled = spans[1][0] == "scale"
         self.scale = [scale_gamma(p.X[p.fold(0)[0]]) if scaled else np.nan for p in problems]
-        self._set_up(model, spans, budget, memory)
+        with threads_for(self.rows):
+            self._set_up(model, spans, budget, memory)
 
     def score(self, candidates: list[dict], exact: bool) -> list[dict | None]:
         """Return each candidate's outcome, or None where only scikit-learn can give it.
 
         An outcome is marked ``approximate`` if asking again with ``exact`` could change it.
         """
-        if self.n_jobs is None or len(candidates) * self.seconds_each < DISPATCH_SECONDS:
-            return [self._outcome(params, exact) for params in candidates]
-        # The solvers release the GIL, and their arrays are too large to send about.
-        threads = Parallel(self.n_jobs, require="sharedmem")
-        return threads(delayed(self._outcome)(params, exact) for params in candidates)
+        with threads_for(self.rows):
+            if self.n_jobs is None or len(candidates) * self.seconds_each < DISPATCH_SECONDS:
+                return [self._outcome(params, exact) for params in candidates]
+            # The solvers release the GIL, and their arrays are too large to send about.
+            threads = Parallel(self.n_jobs, require="sharedmem")
+            return threads(delayed(self._outcome)(params, exact) for params in candidates)
 
     def held_out(self, params: dict) -> np.ndarray | None:
         """Return exact held-out decision values, if they can be had without refitting."""

@@ -162,7 +162,8 @@ class LSSVC(ClassifierMixin, BaseEstimator):
         targets = signed_targets(codes[kept], len(self.classes_))
         solution = engine.solve_lssvm(rows, gamma, diagonal, targets)
         if solution is None:
-            solution = solve_lssvm(factorise(rbf_kernel(rows, rows, gamma), diagonal), targets)
+            with engine.threads_for(len(rows)):
+                solution = solve_lssvm(factorise(rbf_kernel(rows, rows, gamma), diagonal), targets)
         self.dual_coef_, self.intercept_ = solution
         return self
 
