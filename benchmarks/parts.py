@@ -29,7 +29,7 @@ def cases() -> Iterator[tuple]:
     records = kdd99()[0].sample(8000, random_state=7)
     copies, (X, y, X_test) = prepare(Sample(records, records), None)[:2], wang_rows()
     yield (
-        *("neighbours share a tile", "Liu's rows, narrow kernels", search(liu_rows(), 50, *narrow)),
+        *("neighbours in one tile", "Liu's rows, narrow kernels", search(liu_rows(), 50, *narrow)),
         *("svm_folds.KDTree", lambda rows, **_: KDTree(rows, leafsize=len(rows))),
     )
     yield (
@@ -58,7 +58,7 @@ def cases() -> Iterator[tuple]:
     model = LSSVC(50, 2)
     fit, predict = partial(model.fit, X, y), partial(model.predict, X_test)
     yield "conjugate gradients", "Wang's rows, fit", fit, "FEWEST_ITERATIVE_ROWS", np.inf
-    yield "compiled kernel sum", "Wang's rows, predict", predict, "FEWEST_ENTRIES", np.inf
+    yield "the compiled sum", "Wang's rows, predict", predict, "FEWEST_ENTRIES", np.inf
 
 
 def measure(_: str) -> list[dict]:
