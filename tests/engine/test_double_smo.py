@@ -27,7 +27,7 @@ def largest_gap(X, y, candidates, cv=None, class_weight=None):
         expected = np.concatenate(fitted)
         expected = -expected.T if expected.ndim == 2 else expected[None]
         values = np.empty_like(expected)
-        solver.refine(C, gamma, np.empty(20 * len(X)), values, np.ones(values.shape, bool))
+        solver.refine(C, gamma, np.empty(2000), values, np.ones(values.shape, bool))
         assert np.array_equal(values >= 0, expected >= 0)
         gaps.append(abs(values - expected).max() / (np.ptp(expected) + 1e-6))
     return max(gaps)

@@ -143,6 +143,12 @@ def test_equal_classes_and_a_narrow_kernel_score_as_in_scikit_learn(scoring):
     assert fast and gap <= 1.01 / 200
 
 
+def test_tied_values_in_folds_that_repeat_rows_are_left_to_scikit_learn():
+    X, y = make_classification(60, 10, flip_y=0, random_state=1)
+    twice = [(np.r_[0:40, 0:10], np.arange(40, 60))]
+    assert both_routes(SVC(tol=1e-8), SVM_BOX, X, y, cv=twice) == (False, 0)
+
+
 @pytest.mark.parametrize("gamma", ["scale", "auto", 0.3])
 def test_a_fixed_gamma_keeps_its_meaning(gamma):
     X, y = rows()

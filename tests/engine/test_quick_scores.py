@@ -26,7 +26,7 @@ LABELS = [[0, 1], [-1, 1], [1, 2], [False, True], ["no", "yes"], [0, 1, 2, 3]]
 
 def assert_same(name, classes, truth, answers):
     def ours():
-        return FoldScorer(name, classes, truth)(np.concatenate(answers))
+        return FoldScorer(name, classes, truth)(np.concatenate(answers)[None])[0]
 
     try:
         expected = [

@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 from swarmsvm.engine import tiled_smo
 from swarmsvm.engine.compiling import compiled
 from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.kernel_rows import exact_product, kernel_product, kernel_rows, tile_points
 from swarmsvm.engine.newton import newton_move
 from swarmsvm.engine.svm_folds import SvmFolds
 
@@ -70,10 +71,17 @@ def test_a_newton_move_gains_and_levels_the_gradient_of_the_rows_left_free(seed,
 @pytest.mark.parametrize("gamma", [0.01, 1.0, 300.0])
 def test_the_kernels_rows_are_accurate_to_single_precision(gamma):
     X = np.linspace(-4, 4, 64 * 70)[:, None].astype(np.float32).astype(float)
-    rows = tiled_smo.kernel_rows(tiled_smo.tile_points(X, 0), gamma, np.empty(10**4))
-    row = tiled_smo.kernel_product(rows, np.eye(1, len(X), 2000), np.arange(len(X)))[0]
+    rows = kernel_rows(tile_points(X, 0, np.float32), gamma, np.empty(10**4))
+    row = kernel_product(rows, np.eye(1, len(X), 2000), np.arange(len(X)))[0]
     assert row == pytest.approx(np.exp(-gamma * (X - X[2000])[:, 0] ** 2), abs=5e-7)
     assert row[2000] == 1
+
+
+def test_the_exact_kernel_is_accurate_until_it_underflows():
+    X = np.linspace(0, 28, 640)[:, None]
+    rows = kernel_rows(tile_points(X, 0, np.float64), 1.0, np.empty(10**4))
+    row = exact_product(rows, np.eye(1, len(X)), np.arange(len(X)))[0]
+    assert row == pytest.approx(np.exp(-(X[:, 0] ** 2)), rel=1e-12, abs=1e-323)
 
 
 def test_code_is_compiled_even_where_no_cache_can_be_kept():

@@ -44,7 +44,8 @@ def threads_for(rows: int) -> AbstractContextManager:
     wait for each other's cores, which on small matrices takes many times as long as the work.
     """
     # A caller that found the limit already set would put it back after its owner had lifted it.
-    if rows < FEWEST_THREADED_ROWS and any(b.num_threads > 1 for b in _blas().lib_controllers):
+    small = _ON.get() and rows < FEWEST_THREADED_ROWS
+    if small and any(blas.num_threads > 1 for blas in _blas().lib_controllers):
         return _blas().limit(limits=1)
     return nullcontext()
 

@@ -11,7 +11,7 @@ import numpy as np
 def compiled(*fastmath: str, allocates: bool = False) -> Callable[[Callable], Any]:
     """Compile with numba, allowing these liberties with floating point.
 
-    numba's cache notices no change in another file: after editing simd.py, touch tiled_smo.py.
+    numba's cache notices no change in another file: after an edit, touch the files that use it.
     """
 
     def decorate(function: Callable) -> Any:
@@ -23,6 +23,10 @@ def compiled(*fastmath: str, allocates: bool = False) -> Callable[[Callable], An
             return numba.njit(fastmath=set(fastmath), **options)(function)
 
     return decorate
+
+
+vectorised = compiled("contract", "nnan", "nsz")
+inlined = numba.njit(inline="always")
 
 
 def aligned(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:

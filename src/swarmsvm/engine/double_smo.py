@@ -4,216 +4,178 @@ Where decision values are all but tied, a score depends on where the solver happ
 this one makes the same choices as ``SVC``, ties and shrinking included, and rounds as it does.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from swarmsvm.engine.compiling import compiled
+from swarmsvm.engine.compiling import aligned_copy, compiled, inlined
+from swarmsvm.engine.kernel_rows import KernelRows, entry, row, subtract_row
+from swarmsvm.engine.simd import TILE, double, equal, largest, load, maximum, only, store
 
-exact, inlined = compiled(), njit(inline="always")
-f32 = np.float32
+unfused, u64 = compiled("nnan", "nsz"), np.uint64  # LIBSVM rounds every product
 
 LEAST_CURVATURE = 1e-12
 STEPS_BETWEEN_SHRINKS = 1000
 MAX_STEPS = 10**8
-LAST_63_BITS = 2**63 - 1
-# The rows of a solve's state. FROM_BOUND is the gradient's share from multipliers at their limit.
-LIMIT, BETA, GRADIENT, FROM_BOUND, CANNOT_RISE, CANNOT_FALL, WORK = range(7)
+RISE, FALL = range(2)
 
 
-class DoubleRows(NamedTuple):
-    """One gamma's kernel rows. Row i is kept in slot i modulo the slots."""
+class State(NamedTuple):
+    """One solve. Rows stay in their tiles, and only ``order`` moves them as LIBSVM would."""
 
-    columns: np.ndarray  # the data, transposed
-    distances: np.ndarray  # all squared distances, or empty
-    gamma: float
-    values: np.ndarray
-    owner: np.ndarray  # the row in each slot, or -1
-
-
-@compiled("contract")
-def _fill_row(rows: DoubleRows, i: int, out: np.ndarray) -> None:
-    out[:] = 0
-    for t in range(len(rows.distances)):
-        out[t] = rows.distances[i, t]
-    for k in range(0 if len(rows.distances) else len(rows.columns)):
-        column, own = rows.columns[k], rows.columns[k, i]
-        for t in range(len(out)):
-            out[t] += (column[t] - own) ** 2
-    for t in range(len(out)):  # exp(x) = 2^k exp(r), in two factors so as to underflow gradually
-        x = max(-rows.gamma * out[t], -760.0)
-        k = np.rint(x * (1 / np.log(2)))
-        r, series = x - k * 0.693145751953125 - k * 1.4286068203094173e-06, 1.0  # ln 2, in two
-        for term in range(13, 0, -1):
-            series = 1 + series * (r * (1 / term))
-        out[t] = (
-            series * np.int64((np.int64(np.int32(k)) + 1123) << 52).view(np.float64) * 2.0**-100
-        )
+    tiles: np.ndarray
+    order: np.ndarray  # the training rows, with the active ones first
+    can: np.ndarray  # a bit for each active row that can rise, and for each that can fall
+    limits: np.ndarray
+    beta: np.ndarray
+    gradient: np.ndarray
+    position: np.ndarray  # in ``order``
+    from_bound: np.ndarray  # the gradient's share from the multipliers at their limit
+    spare: np.ndarray
 
 
-@exact
-def _gather(rows: DoubleRows, i: int, wanted: np.ndarray, out: np.ndarray) -> None:
-    slot = i % len(rows.owner)
-    row = rows.values[slot]
-    if rows.owner[slot] != i:
-        rows.owner[slot] = i
-        _fill_row(rows, i, row)
-    for t in range(len(wanted)):
-        out[t] = row[wanted[t]]
-
-
-@exact
-def _subtract(
-    rows: DoubleRows, i: int, times: float, wanted: np.ndarray, line: np.ndarray, out: np.ndarray
-) -> None:
-    """Take a multiple of row i, rounded to the precision of ``line``, from ``out``."""
-    _gather(rows, i, wanted, line)
-    for t in range(len(wanted)):
-        out[t] -= times * line[t]
+def retrace(
+    rows: KernelRows, limits: np.ndarray, tiles: np.ndarray, order: np.ndarray, tol: float
+) -> tuple[np.ndarray, float]:
+    """Fit the rows in ``order``, the positive class first; return beta and b, or NaN for b."""
+    can, lines = np.zeros((2, len(limits) // TILE), u64), aligned_copy(np.zeros((5, len(limits))))
+    state = State(tiles, order, can, limits, *lines)
+    state.position[order] = np.arange(len(order))
+    return state.beta, _solve(rows, state, tol)
 
 
 @inlined
-def _move(state: np.ndarray, t: int, beta: float) -> None:
-    state[BETA, t] = beta
-    state[CANNOT_RISE, t] = np.inf if beta >= max(state[LIMIT, t], 0) else 0
-    state[CANNOT_FALL, t] = np.inf if beta <= min(state[LIMIT, t], 0) else 0
+def _mark(state: State, t: int, active: bool) -> None:
+    tile, bit, limit = u64(t) // u64(TILE), u64(1) << u64(t) % u64(TILE), state.limits[t]
+    for way, able in enumerate((state.beta[t] < max(limit, 0), state.beta[t] > min(limit, 0))):
+        state.can[way, tile] = state.can[way, tile] & ~bit | bit * u64(able & active)
 
 
 @inlined
-def _ordered(value: float) -> np.int64:
-    """Return an integer that sorts as the float does. Only an integer maximum is vectorised."""
-    bits = np.float64(value).view(np.int64)
-    return bits ^ ((bits >> 63) & LAST_63_BITS)
-
-
-@exact
-def _last_largest(values: np.ndarray) -> int:
-    best, t = _ordered(values[0]), len(values) - 1
-    for k in range(len(values)):
-        best = max(best, _ordered(values[k]))
-    while _ordered(values[np.uint64(t)]) != best:
-        t -= 1
-    return t
-
-
-@exact
-def _extremes(state: np.ndarray, active: int) -> tuple[int, float, float]:
-    """Return the steepest row that can rise, its gradient, and the lowest that can fall."""
-    if not active:  # at the optimum, shrinking can set every row aside
-        return 0, -np.inf, np.inf
-    gradient, keys, lowest = state[GRADIENT], state[WORK, :active], _ordered(np.inf)
-    for t in range(active):
-        keys[t] = gradient[t] - state[CANNOT_RISE, t]
-        lowest = min(lowest, _ordered(gradient[t] + state[CANNOT_FALL, t]))
-    i, bits = _last_largest(keys), lowest ^ ((lowest >> 63) & LAST_63_BITS)
-    return i, keys[i], np.int64(bits).view(np.float64)
-
-
-@exact
-def _restore(
-    rows: DoubleRows, index: np.ndarray, state: np.ndarray, active: int, line: np.ndarray
-) -> int:
-    """Bring the gradients of the rows set aside up to date; return the number of rows."""
-    for t in range(active, len(index)):
-        state[GRADIENT, t] = state[FROM_BOUND, t] + np.sign(state[LIMIT, t])
-    for t in range(active if active < len(index) else 0):
-        if state[CANNOT_RISE, t] + state[CANNOT_FALL, t] == 0:
-            _subtract(
-                rows, index[t], state[BETA, t], index[active:], line, state[GRADIENT, active:]
-            )
-    return len(index)
+def _is_free(state: State, t: int) -> bool:
+    return 0 < abs(state.beta[t]) < abs(state.limits[t])
 
 
 @inlined
-def _is_settled(state: np.ndarray, t: int, top: float, bottom: float) -> bool:
-    if state[CANNOT_RISE, t]:
-        return state[GRADIENT, t] > top
-    return state[CANNOT_FALL, t] > 0 and state[GRADIENT, t] < bottom
+def _better(state: State, tile: int, values: Any, best: tuple) -> tuple[float, float]:
+    """Extend the largest value so far, and its last position, by one tile."""
+    value = largest(values)
+    if value < best[0]:
+        return best
+    last = largest(equal(values, value) * load(state.position, tile * TILE))
+    return value, max(last, best[1]) if value == best[0] else last
 
 
-@exact
-def _shrink(index: np.ndarray, state: np.ndarray, active: int, top: float, bottom: float) -> int:
-    """Swap the rows that no step would choose to the end; return how many stay active."""
-    t = 0
-    while t < active:
-        if _is_settled(state, t, top, bottom):
+@inlined
+def _survey(state: State, tile: int, gradient: Any, found: tuple) -> tuple[float, float, float]:
+    """Extend the steepest gradient that can rise, its position, and the lowest that can fall."""
+    top, position = _better(state, tile, only(state.can[RISE, tile], gradient), found[:2])
+    return top, position, min(found[2], -largest(only(state.can[FALL, tile], 0 - gradient)))
+
+
+@unfused
+def _extremes(state: State) -> tuple[float, float, float]:
+    found = -np.inf, 0.0, np.inf
+    for tile in state.tiles:
+        found = _survey(state, tile, load(state.gradient, tile * TILE), found)
+    return found
+
+
+@unfused
+def _restore(rows: KernelRows, state: State, active: int) -> int:
+    """Bring back the rows set aside, with gradients worked out afresh; return how many rows."""
+    for t in state.order[active:]:
+        state.spare[t] = state.from_bound[t] + np.sign(state.limits[t])
+    for t in state.order[: active if active < len(state.order) else 0]:
+        if _is_free(state, t):
+            subtract_row(rows, t, state.beta[t], state.tiles, state.spare)
+    for t in state.order[active:]:
+        state.gradient[t] = state.spare[t]
+        _mark(state, t, True)
+    return len(state.order)
+
+
+@inlined
+def _is_settled(state: State, t: int, top: float, bottom: float) -> bool:
+    if state.beta[t] >= max(state.limits[t], 0):
+        return state.gradient[t] > top
+    return not _is_free(state, t) and state.gradient[t] < bottom
+
+
+@unfused
+def _shrink(state: State, active: int, top: float, bottom: float) -> int:
+    """Set aside the rows that no step would choose; return how many stay active."""
+    order = state.order
+    for k in range(active):
+        if k < active and _is_settled(state, order[k], top, bottom):
             active -= 1
-            while active > t and _is_settled(state, active, top, bottom):
+            while active > k and _is_settled(state, order[active], top, bottom):
                 active -= 1
-            index[t], index[active] = index[active], index[t]
-            for k in range(len(state)):
-                state[k, t], state[k, active] = state[k, active], state[k, t]
-        t += 1
+            order[k], order[active] = order[active], order[k]
+    for k, t in enumerate(order):
+        state.position[t] = k
+        _mark(state, t, k < active)
     return active
 
 
-@exact
-def _step(
-    rows: DoubleRows, index: np.ndarray, state: np.ndarray, active: int, i: int, lines: np.ndarray
-) -> None:
-    """Move row i and the partner that gains most."""
-    K_i, K_j, gradient, cannot_fall = lines[0], lines[1], state[GRADIENT], state[CANNOT_FALL]
-    _gather(rows, index[i], index[:active], K_i)
-    gains, top = state[WORK, :active], gradient[i]
-    for t in range(active):
-        gap = top - gradient[t] - cannot_fall[t]
-        gains[t] = gap * abs(gap) / max(2 - 2.0 * K_i[t], LEAST_CURVATURE)
-    j = _last_largest(gains)
-    _gather(rows, index[j], index[:active], K_j)
-    step = (top - gradient[j]) / max(2 - 2.0 * K_i[j], LEAST_CURVATURE)
-    old_i, old_j = state[BETA, i], state[BETA, j]
-    upper, lower = max(state[LIMIT, i], 0), min(state[LIMIT, j], 0)
-    new_i, new_j, total = old_i + step, old_j - step, old_i + old_j
-    if total > upper + lower:  # row i would meet its bound first
-        new_i, new_j = (upper, total - upper) if new_i > upper else (new_i, new_j)
+@inlined
+def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
+    """Move row i and the partner that gains most; return the new extremes."""
+    K_i, beta, limits, top, best = (
+        row(rows, i),
+        state.beta,
+        state.limits,
+        state.gradient[i],
+        (0.0, 0.0),
+    )
+    for tile in state.tiles:
+        gap = maximum(only(state.can[FALL, tile], top - load(state.gradient, tile * TILE)), 0)
+        curvature = maximum(2 - 2 * double(load(rows.values, K_i[tile])), LEAST_CURVATURE)
+        best = _better(state, tile, gap * gap / curvature, best)
+    j = state.order[int(best[1])]
+    K_j = row(rows, j)
+    step = (top - state.gradient[j]) / max(2 - 2.0 * entry(rows, K_i, j), LEAST_CURVATURE)
+    upper, lower, both = max(limits[i], 0.0), min(limits[j], 0.0), beta[i] + beta[j]
+    new_i, new_j = beta[i] + step, beta[j] - step
+    if both > upper + lower:  # row i would meet its bound first
+        new_i, new_j = (upper, both - upper) if new_i > upper else (new_i, new_j)
     elif new_j < lower:
-        new_i, new_j = total - lower, lower
-    for t in range(active):
-        gradient[t] -= K_i[t] * (new_i - old_i) + K_j[t] * (new_j - old_j)
-    for t, old, new, K in ((i, old_i, new_i, K_i), (j, old_j, new_j, K_j)):
-        _move(state, t, new)
-        change = int(abs(new) >= abs(state[LIMIT, t])) - int(abs(old) >= abs(state[LIMIT, t]))
+        new_i, new_j = both - lower, lower
+    move_i, move_j, found = new_i - beta[i], new_j - beta[j], (-np.inf, 0.0, np.inf)
+    for t, new in ((i, new_i), (j, new_j)):
+        change = int(abs(new) >= abs(limits[t])) - int(abs(beta[t]) >= abs(limits[t]))
+        beta[t] = new
+        _mark(state, t, True)
         if change:
-            _gather(rows, index[t], index[active:], K[active:])
-            times, from_bound = change * state[LIMIT, t], state[FROM_BOUND]
-            for k in range(len(index)):
-                from_bound[k] -= times * K[k]
+            subtract_row(rows, t, change * limits[t], state.tiles, state.from_bound)
+    for tile in state.tiles:
+        from_i, from_j = double(load(rows.values, K_i[tile])), double(load(rows.values, K_j[tile]))
+        stepped = load(state.gradient, tile * TILE) - (from_i * move_i + from_j * move_j)
+        store(state.gradient, tile * TILE, stepped)
+        found = _survey(state, tile, stepped, found)
+    return found
 
 
-@compiled(allocates=True)
-def decision_values(
-    rows: DoubleRows, train: np.ndarray, limits: np.ndarray, test: np.ndarray, tol: float
-) -> np.ndarray:
-    """Fit the rows ``train``, the positive class first; return the values at ``test``, or NaN."""
-    n, index = len(train), train.copy()
-    state, lines = np.zeros((7, n)), np.empty((2, n), f32)  # LIBSVM trains on a float32 kernel
-    for t in range(n):
-        state[LIMIT, t], state[GRADIENT, t] = limits[t], np.sign(limits[t])
-        _move(state, t, 0.0)
-    active, until_shrink, restored = n, min(n, STEPS_BETWEEN_SHRINKS), False
+@unfused
+def _solve(rows: KernelRows, state: State, tol: float) -> float:
+    active, restored = _restore(rows, state, 0), False
+    until_shrink = interval = min(active, STEPS_BETWEEN_SHRINKS)
+    top, position, bottom = _extremes(state)
     for _ in range(MAX_STEPS):
-        i, top, bottom = _extremes(state, active)
         if until_shrink == 0:
             if top - bottom <= 10 * tol and not restored:
-                active, restored = _restore(rows, index, state, active, lines[0]), True
-            active = _shrink(index, state, active, top, bottom)
-            until_shrink = min(n, STEPS_BETWEEN_SHRINKS)
-            i, top, bottom = _extremes(state, active)
+                active, restored = _restore(rows, state, active), True
+            active, until_shrink = _shrink(state, active, top, bottom), interval
+            top, position, bottom = _extremes(state)
         until_shrink -= 1
         if top - bottom < tol:
-            active, until_shrink = _restore(rows, index, state, active, lines[0]), 0
-            i, top, bottom = _extremes(state, active)
+            active, until_shrink = _restore(rows, state, active), 0
+            top, position, bottom = _extremes(state)
             if top - bottom < tol:
                 break
-        _step(rows, index, state, active, i, lines)
-    total, free, sums, line = 0.0, 0, np.zeros(len(test)), np.empty(len(test))
-    for t in range(n):
-        if state[CANNOT_RISE, t] + state[CANNOT_FALL, t] == 0:
-            total, free = total + state[GRADIENT, t], free + 1
-        if state[BETA, t]:
-            _subtract(rows, index[t], -state[BETA, t], test, line, sums)
-    b = np.nan if top - bottom >= tol else total / free if free else (top + bottom) / 2
-    for t in range(len(test)):
-        sums[t] += b
-    return sums
+        top, position, bottom = _step(rows, state, state.order[int(position)])
+    total, free = 0.0, 0
+    for t in state.order:
+        if _is_free(state, t):
+            total, free = total + state.gradient[t], free + 1
+    return np.nan if top - bottom >= tol else total / free if free else (top + bottom) / 2

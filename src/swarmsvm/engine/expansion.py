@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from swarmsvm.engine.compiling import aligned_copy, compiled
+from swarmsvm.engine.simd import TILE, exp, largest, load, maximum, only, total
 
-# So many centres stay in the first-level cache while the rows of a block pass by.
-TILE, BLOCK_ROWS = 128, 2048
-# Sums may be reordered so that they vectorise, but every row is summed in the same order.
-FAST = {"reassoc", "contract", "nsz", "nnan"}
+BLOCK_ROWS = 512  # these pass by while a tile of centres stays in the first-level cache
+SMALLEST_EXPONENT = -200.0  # subnormal numbers would be slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +27,13 @@ class Expansion:
         Unlike a matrix product, this gives a row the same bits in any batch. It also skips the
         row's zeros, which are most of a connection record.
         """
-        line = aligned_copy(np.zeros(TILE))
         sums, nearest = np.empty((len(X), self.weights.shape[1])), np.empty(len(X))
+        is_normal = np.arange(self._tiles[1].size) < n_normal
+        normal = np.packbits(is_normal, bitorder="little").view(np.uint64)
         for start in range(0, len(X), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
-            found = _expand(X[rows].copy(), *self._tiles, line, self.gamma, n_normal)
-            sums[rows], nearest[rows] = found
+            block = np.array(X[rows], float, order="C")
+            sums[rows], nearest[rows] = _expand(block, *self._tiles, normal, self.gamma)
         return sums + self.bias, np.sqrt(np.maximum(nearest, 0))
 
     @cached_property
@@ -49,61 +48,33 @@ class Expansion:
         return centres, aligned_copy((centres**2).sum(axis=1)), aligned_copy(weights)
 
 
-@njit(inline="always", fastmath=FAST)
-def _exp(x: float) -> float:
-    """exp(x) for x <= 0, to within 1e-13: a short series for exp(x / 64), squared six times."""
-    t = max(x, -50.0) * (1 / 64)
-    y = 1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040)))
-    y = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * y)))
-    for _ in range(6):
-        y *= y
-    return y
-
-
-@compiled(*FAST, allocates=True)
+@compiled("contract", "nnan", "nsz", allocates=True)
 def _expand(
     X: np.ndarray,
     centres: np.ndarray,
     norms: np.ndarray,
     weights: np.ndarray,
-    line: np.ndarray,
+    normal: np.ndarray,
     gamma: float,
-    n_normal: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     n, width = X.shape
     sums, nearest = np.zeros((n, weights.shape[1])), np.full(n, np.inf)
-    where, value = np.zeros((n, width + 4), np.uint32), np.zeros((n, width + 4))
-    count, norm = np.zeros(n, np.int64), np.zeros(n)
+    where, count, norm = np.empty((n, width), np.uint32), np.zeros(n, np.uint32), np.zeros(n)
     for i in range(n):
         for j in range(width):
             if X[i, j] != 0:
-                where[i, count[i]], value[i, count[i]] = j, -2 * X[i, j]
-                count[i] += 1
                 norm[i] += X[i, j] ** 2
+                where[i, count[i]], X[i, count[i]] = j * TILE, -2 * X[i, j]
+                count[i] += 1
     for tile in range(len(centres)):
-        C, W = centres[tile], weights[tile]
-        normals = min(TILE, n_normal - tile * TILE)
+        own = centres[tile]
         for i in range(n):
-            for m in range(TILE):
-                line[m] = norms[tile, m] + norm[i]
-            for j in range(0, count[i], 4):  # four at a time, to load and store less
-                a, b, c, d = where[i, j], where[i, j + 1], where[i, j + 2], where[i, j + 3]
-                p, q, r, s = value[i, j], value[i, j + 1], value[i, j + 2], value[i, j + 3]
-                for m in range(TILE):
-                    line[m] += p * C[a, m] + q * C[b, m] + r * C[c, m] + s * C[d, m]
-            # Counting vectorises where a minimum does not, and most tiles hold nothing nearer.
-            nearer, least = 0, nearest[i]
-            for m in range(normals):
-                nearer += line[m] < least
-            if nearer:
-                for m in range(normals):
-                    least = min(least, line[m])
-                nearest[i] = least
-            for m in range(TILE):
-                line[m] = _exp(-gamma * line[m])
-            for k in range(len(W)):
-                total = 0.0
-                for m in range(TILE):
-                    total += W[k, m] * line[m]
-                sums[i, k] += total
+            distances = load(norms, tile * TILE) + norm[i]
+            for j in range(count[i]):
+                distances = distances + X[i, j] * load(own, where[i, j])
+            if normal[tile]:
+                nearest[i] = min(nearest[i], -largest(only(normal[tile], 0 - distances)))
+            K = exp(maximum(-gamma * distances, SMALLEST_EXPONENT))
+            for k in range(weights.shape[1]):
+                sums[i, k] += total(K * load(weights, (tile * weights.shape[1] + k) * TILE))
     return sums, nearest

@@ -15,7 +15,7 @@ from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.engine.quick_scores import FoldScorer
 from swarmsvm.engine.simd import TILE
 from swarmsvm.engine.svm_folds import SvmFolds
-from swarmsvm.models.lssvm import require_memory, scale_gamma, winning_class
+from swarmsvm.models.lssvm import require_memory, scale_gamma
 from swarmsvm.tuning.validation import TIMES, Validation
 
 DISPATCH_SECONDS = 0.03  # handing a batch to joblib takes this long, so quicker ones stay here
@@ -27,7 +27,12 @@ TABLE_BUDGETS = {"few rows": 5000, "folds": 600, "leave one out": 300}
 TABLE_TOLERANCE, FINE_TOLERANCE = 4e-3, 1e-4
 LARGEST_CONDITION = 1e10  # beyond this an eigendecomposition is no longer accurate enough
 
-Scores = tuple[np.ndarray | None, bool]  # fold by fold, and whether they are approximate
+Scores = tuple[np.ndarray | None, bool]  # a row, fold by fold, and whether they are approximate
+
+
+def _outcomes(scores: np.ndarray, approximate: bool, seconds: float) -> list:
+    shared = dict.fromkeys(TIMES, 0.0) | {"mean_fit_time": seconds / scores.size}
+    return [{"test_score": own, "approximate": approximate, **shared} for own in scores]
 
 
 class FastSearch:
@@ -78,11 +83,8 @@ class FastSearch:
         start = time.perf_counter()
         penalty, width = (self.fixed | params).values()
         scores, approximate = self._scores(penalty, width, exact)
-        if scores is None:
-            return None
         self.seconds_each = seconds = time.perf_counter() - start
-        times = dict.fromkeys(TIMES, 0.0) | {"mean_fit_time": seconds / len(scores)}
-        return {"test_score": scores, "approximate": approximate, **times}
+        return None if scores is None else _outcomes(scores, approximate, seconds)[0]
 
     def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
         raise NotImplementedError
@@ -98,14 +100,14 @@ class SvmSearch(FastSearch):
 
     def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
         self.solvers = [SvmFolds(p, model.tol, memory / len(self.problems)) for p in self.problems]
-        n = max(len(solver.points.nearest) for solver in self.solvers)
-        left = memory - sum(solver.points.distances.nbytes for solver in self.solvers)
+        n = max(len(p.X) for p in self.problems) + TILE
+        left = memory - sum(solver.single.points.distances.nbytes for solver in self.solvers)
         # One cache of kernel rows serves every problem in turn. Each thread takes its own.
-        self.room_size = int(np.clip(left / 8, n + TILE, n * n))
+        self.room_size = int(np.clip(left / 8, 2 * n, n * n / 2))
         self.idle_rooms: list[np.ndarray] = []
         self.pairs = self.solvers[0].pairs
         self.towards_truth = np.array([1 - 2 * (self.scorer.truth == a) for a, _ in self.pairs])
-        self.ends = np.cumsum([sum(map(len, solver.held_out)) for solver in self.solvers])
+        self.ends = np.cumsum([solver.columns[-1].stop for solver in self.solvers])
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
         gammas = (
@@ -132,7 +134,7 @@ class SvmSearch(FastSearch):
         self.idle_rooms.append(room)
         if declined or (unsure is not None and np.isnan(values).any()):
             return None, False
-        return self.scorer(self._answers(values)), approximate
+        return self.scorer(self._answers(values)[None]), approximate
 
     def _unsure(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray | None:
         """Mark the values to solve for again, if errors all one way could move the score."""
@@ -142,7 +144,7 @@ class SvmSearch(FastSearch):
         if (self.scorer.ranks and not self.scorer.both_classes) or np.isinf(errors).any():
             return unsure
         shift = errors * self.towards_truth
-        best, worst = (self.scorer.quickly(self._answers(values + s)) for s in (shift, -shift))
+        best, worst = self.scorer.quickly([self._answers(values + s) for s in (shift, -shift)])
         ranges = abs(best - worst)
         if ranges.mean() <= SCORE_RANGE:
             return None
@@ -188,24 +190,31 @@ class LssvmSearch(FastSearch):
             ]
             self.tabulated = True
 
+    def score(self, candidates: list[dict], exact: bool) -> list[dict | None]:
+        if exact or not self.tables:
+            return super().score(candidates, exact)
+        start = time.perf_counter()
+        c, sigma = zip(*[(self.fixed | params).values() for params in candidates], strict=True)
+        scores = self._scored(np.concatenate([table(c, sigma) for table in self.tables], axis=1))
+        return _outcomes(scores, True, time.perf_counter() - start)
+
     def held_out(self, params: dict) -> np.ndarray | None:
         c, sigma = (self.fixed | params).values()
-        return self._values(c, sigma, exact=True)
+        with threads_for(self.rows), suppress(np.linalg.LinAlgError):
+            solves = zip(self.solvers, self._sigmas(sigma), strict=True)
+            return np.concatenate([solver.exact(c, own) for solver, own in solves])
+        return None
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
-        if (values := self._values(penalty, width, exact)) is None:
-            return None, False
-        answers = values if self.scorer.ranks else winning_class(values)
-        return self.scorer(answers), self.tabulated and not exact
+        values = self.held_out(dict(zip(self.fixed, (penalty, width), strict=True)))
+        return None if values is None else self._scored(values[None]), False
 
-    def _values(self, c: float, sigma: Any, exact: bool) -> np.ndarray | None:
-        sources: Any = self.tables if self.tables and not exact else [s.exact for s in self.solvers]
-        try:
-            return np.concatenate(
-                [f(c, s) for f, s in zip(sources, self._sigmas(sigma), strict=True)]
-            )
-        except np.linalg.LinAlgError:
-            return None
+    def _scored(self, values: np.ndarray) -> np.ndarray:
+        if self.scorer.ranks:
+            return self.scorer(values)
+        return self.scorer(
+            values.argmax(axis=2) if values.ndim == 3 else (values > 0).view(np.int8)
+        )
 
     def _sigmas(self, width: Any) -> list[float]:
         return [gamma**-0.5 if width == "scale" else width for gamma in self.scale]

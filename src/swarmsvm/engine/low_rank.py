@@ -8,36 +8,54 @@ from swarmsvm.models.kernels import rbf_kernel
 
 PIVOTS_AT_ONCE = 96  # enough for a matrix product to run at full speed
 NEGLIGIBLE = 1e-100  # products of smaller entries underflow, which is very slow
-LARGEST_RANK_SHARE = 0.2  # beyond this, conjugate gradients lose to a Cholesky factorisation
-PIVOT_SHARE = 0.04  # of the ridge: a preconditioner need only be that good
+LARGEST_RANK_SHARE = 0.3  # beyond this, conjugate gradients lose to a Cholesky factorisation
+PIVOT_SHARE = 0.05  # of the ridge: a preconditioner need only be that good
 RESIDUAL, MAX_ITERATIONS = 1e-9, 20
 
 
 def pivoted_cholesky(
     X: np.ndarray, gamma: float, tol: np.ndarray, max_rank: int
-) -> np.ndarray | None:
-    """Return ``G`` such that ``K - G'G`` has no diagonal entry above its row's ``tol``.
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return an order of the rows, and ``G`` such that ``K - G'G`` has its diagonal below ``tol``.
 
-    Pivots are drawn a block at a time, each as likely as its error is large, and only their rows
-    of ``K`` are ever computed. Gives None beyond ``max_rank``.
+    Pivots are drawn a block at a time, much the likelier for a large error, and only their rows
+    of ``K`` are ever computed. They move to the front, where no later row of ``G`` has an entry.
+    Gives None beyond ``max_rank``.
     """
-    G = np.empty((max_rank + PIVOTS_AT_ONCE, len(X)))
+    G, rows = np.zeros((max_rank + PIVOTS_AT_ONCE, len(X))), np.arange(len(X))
     errors, rank, rng = np.ones(len(X)), 0, np.random.default_rng(0)
-    while len(left := np.flatnonzero(errors > tol)):
+    while len(left := np.flatnonzero(errors > tol[rows])):
         if rank > max_rank:
             return None
-        drawn = left[np.argsort(rng.exponential(tol[left] / errors[left]))[:PIVOTS_AT_ONCE]]
-        rest = rbf_kernel(X[drawn], X, gamma) - G[:rank, drawn].T @ G[:rank]
+        waits = rng.exponential((tol[rows[left]] / errors[left]) ** 3)
+        drawn = left[np.argsort(waits)[:PIVOTS_AT_ONCE]]
+        points, known, scale = X[rows[drawn]], G[:rank, drawn], tol[rows[drawn]] ** -0.5
+        block = (rbf_kernel(points, points, gamma) - known.T @ known) * np.outer(scale, scale)
         # Some of those drawn are nearly copies of others, and are passed over.
-        scale = tol[drawn] ** -0.5
-        L, order, kept, _ = lapack.dpstrf(rest[:, drawn] * np.outer(scale, scale), 0.5, lower=True)
-        order, errors[drawn] = order[:kept] - 1, 0
+        L, order, kept, _ = lapack.dpstrf(block, 0.9, lower=True)
+        order, errors[drawn], front = order[:kept] - 1, 0, np.arange(rank, rank + kept)
         if kept:
+            vacated, displaced = (
+                np.setdiff1d(drawn[order], front),
+                np.setdiff1d(front, drawn[order]),
+            )
+            for array in (rows, errors, G[:rank].T):
+                array[np.r_[front, vacated]] = array[np.r_[drawn[order], displaced]]
+            rest = rbf_kernel(points[order], X[rows[rank:]], gamma)
+            rest -= known[:, order].T @ G[:rank, rank:]
             inverse = np.tril(lapack.dtrtri(L[:kept, :kept], lower=True)[0]) * scale[order]
-            new = np.matmul(inverse, rest[order], out=G[rank : rank + kept])
+            new = np.matmul(inverse, rest, out=G[rank : rank + kept, rank:])
             new *= abs(new) > NEGLIGIBLE
-            errors, rank = errors - np.einsum("ij,ij->j", new, new), rank + kept
-    return G[:rank]
+            errors[rank:] -= np.einsum("ij,ij->j", new, new)
+            rank += kept
+    return rows, G[:rank]
+
+
+def gram(G: np.ndarray) -> np.ndarray:
+    """Return ``G G'`` for such a factor, sparing its zeros. Only the upper triangle is right."""
+    product = G[:, len(G) :] @ G[:, len(G) :].T
+    product += lapack.dlauum(G[:, : len(G)].T, lower=True)[0].T
+    return product
 
 
 def conjugate_gradients(
@@ -48,24 +66,25 @@ def conjugate_gradients(
     The preconditioner is the same system with the thin factor for its kernel. It keeps
     ``sum(alpha)`` at zero, and ``b`` is the constant that is left in the residual.
     """
-    G = pivoted_cholesky(X, gamma, PIVOT_SHARE * ridges, int(LARGEST_RANK_SHARE * len(X)))
-    if G is None:
+    factor = pivoted_cholesky(X, gamma, PIVOT_SHARE * ridges, int(LARGEST_RANK_SHARE * len(X)))
+    if factor is None:
         return None
-    roots = ridges[:, None] ** -0.5
+    rows, G = factor
+    X, ridges, roots = X[rows], ridges[rows], ridges[rows, None] ** -0.5
     G *= roots.T
-    core = cho_factor(G @ G.T + np.eye(len(G)), check_finite=False)
+    core = cho_factor(gram(G) + np.eye(len(G)), check_finite=False)
 
     def nearly_solve(v: np.ndarray) -> np.ndarray:  # Woodbury's identity
         return roots * (roots * v - G.T @ cho_solve(core, G @ (roots * v), check_finite=False))
 
     from_ones = nearly_solve(np.ones((len(X), 1)))
-    residual = targets.reshape(len(X), -1).astype(float)
+    residual = targets[rows].reshape(len(X), -1).astype(float)
     alpha, direction, b, size = np.zeros_like(residual), 0.0, 0.0, 1.0
     for _ in range(MAX_ITERATIONS):
         constant = from_ones[:, 0] @ residual / from_ones.sum()
         b, residual = b + constant, residual - constant
         if abs(residual).max() < RESIDUAL:
-            return alpha.reshape(targets.shape), b.reshape(targets.shape[1:])[()]
+            return alpha[rows.argsort()].reshape(targets.shape), b.reshape(targets.shape[1:])[()]
         guess, previous = nearly_solve(residual), size
         size = (guess * residual).sum(axis=0)
         direction = guess + size / previous * direction

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.linalg import eigh
 
 from swarmsvm.engine.folds import Folds
-from swarmsvm.engine.low_rank import pivoted_cholesky
+from swarmsvm.engine.low_rank import gram, pivoted_cholesky
+from swarmsvm.engine.tridiagonal import ShiftedSystems
 from swarmsvm.models import lssvm
-from swarmsvm.models.kernels import rbf_kernel
+from swarmsvm.models.kernels import distance_blocks, rbf_kernel
 
 # A share of the smallest ridge, because the ridge is what damps an error in the kernel.
 NEGLIGIBLE_ENTRY = 2e-5
-SPARSEST = 0.01  # limits the allowance that a narrow kernel gets, below
+LEAST_CONTEST = 0.01  # limits the allowance of a row far from other classes, below
 SMALLEST_CLUSTER, BLOCK_ROWS = 32, 128  # smaller clusters are not worth a call each
 
 
@@ -25,7 +26,7 @@ class LssvmFolds:
     """
 
     def __init__(self, folds: Folds, tolerance: float) -> None:
-        self.X, self.tolerance = folds.X, tolerance
+        self.X, self.codes, self.tolerance = folds.X, folds.codes, tolerance
         self.targets = lssvm.signed_targets(folds.codes, len(folds.classes))
         self.leaves_one_out = folds.splits is None
         everything = np.arange(len(folds.X))
@@ -45,12 +46,12 @@ class LssvmFolds:
             values.append(K[test].take(train, axis=1) @ alpha + b)
         return np.concatenate(values)
 
-    def for_every_c(self, c: np.ndarray, sigma: float) -> np.ndarray:
-        """Return nearly what :meth:`exact` does, for each ``c`` along a new first axis.
+    def for_every_c(self, c: np.ndarray, sigma: float, wanted: Any = slice(None)) -> np.ndarray:
+        """Return nearly ``exact(c, sigma)[wanted]``, for each ``c`` along a new first axis.
 
         With ``K ~ G'G``, ridge regression of any right-hand side has fitted values
-        ``U diag(1 / (s + ridge)) U' W rhs``, where ``G W G' = V diag(s) V'`` and ``U = G'V``.
-        Regressing both the targets and a column of ones gives the LSSVM with its intercept.
+        ``G' (G W G' + ridge I)^-1 G W rhs``. Regressing both the targets and a column of ones
+        gives the LSSVM with its intercept.
         """
         n, ridges = len(self.targets), np.asarray(lssvm.ridge(c))
         rhs = np.column_stack([np.ones(n), self.targets])
@@ -58,17 +59,17 @@ class LssvmFolds:
             [np.bincount(s[0], w, n) for s, w in zip(self.splits, self.weights, strict=True)]
         )
         fitted = np.zeros((len(weights), n, len(c), rhs.shape[1]))
-        leverage = np.zeros((n, len(c)))
+        leverage, needed = np.zeros((n, len(c))), np.zeros(n, bool)
+        if self.leaves_one_out:
+            needed[wanted] = True
         for rows, G in self._factors(sigma, ridges.min() / weights.max(axis=0).clip(1e-300)):
             for fold, w in enumerate(weights[:, rows]):
-                scaled = G.compress(w > 0, axis=1) * np.sqrt(w[w > 0])
-                s, V = eigh(scaled @ scaled.T, driver="evd", overwrite_a=True, check_finite=False)
-                damping = 1 / (s[:, None] + ridges)
-                along = V.T @ (G @ (w[:, None] * rhs[rows]))
-                spectrum = np.tensordot(V, damping[:, :, None] * along[:, None], 1)
-                fitted[fold, rows] = np.tensordot(G.T, spectrum, 1)
-                if self.leaves_one_out:
-                    leverage[rows] = w[:, None] * (np.square(G.T @ V) @ damping)
+                system = ShiftedSystems(gram(G if (w == 1).all() else G * np.sqrt(w)), ridges)
+                solutions = system.solve(G @ (w[:, None] * rhs[rows]))
+                fitted[fold, rows] = np.tensordot(G.T, solutions, 1)
+                if (own := needed[rows]).any():
+                    forms = system.quadratic_forms(G.compress(own, axis=1))
+                    leverage[rows[own]] = w[own, None] * forms
 
         values = []
         for (_, test), w, fit in zip(self.splits, weights, fitted, strict=True):
@@ -80,11 +81,21 @@ class LssvmFolds:
                 intercept_leverage = w[:, None] * residual[..., 0] ** 2 / totals[:, 0]
                 error /= (1 - leverage - intercept_leverage)[..., None]
             values.append((rhs[:, None, 1:] - error)[test])
-        return np.concatenate(values).swapaxes(0, 1).reshape(len(c), -1, *self.targets.shape[1:])
+        by_c = np.concatenate(values)[wanted].swapaxes(0, 1)
+        return by_c.reshape(*by_c.shape[:2], *self.targets.shape[1:])
 
     @cached_property
     def _tree(self) -> np.ndarray:
         return linkage(self.X, "single")
+
+    @cached_property
+    def _to_other_class(self) -> np.ndarray:
+        """Each row's squared distance to the nearest row of another class."""
+        nearest = [
+            block.min(axis=1, initial=np.inf, where=self.codes[rows, None] != self.codes)
+            for rows, block in distance_blocks(self.X, self.X)
+        ]
+        return np.concatenate(nearest)
 
     def _factors(self, sigma: float, ridges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Split the kernel into clusters that do not interact; yield each one's rows and G."""
@@ -95,10 +106,10 @@ class LssvmFolds:
         block = np.where(small, -1 - np.cumsum(sizes * small) // BLOCK_ROWS, range(len(sizes)))
         for label in np.unique(block[cluster]):
             rows = np.flatnonzero(block[cluster] == label)
-            X, gamma = self.X[rows], sigma**-2.0
-            # What a narrow kernel leaves out is scattered and cancels, so it may leave out more.
-            density = rbf_kernel(X[:: 1 + len(X) // BLOCK_ROWS], X, gamma).mean()
-            tol = self.tolerance / 4 * ridges[rows].clip(max=0.01) / max(density**2, SPARSEST)
-            G = pivoted_cholesky(X, gamma, tol, max_rank=len(X))
-            assert G is not None
-            yield rows, G
+            # An error counts in proportion to the multipliers about it, and those are large only
+            # where classes meet. Elsewhere the factor may leave out more.
+            contest = np.exp(-2 * self._to_other_class[rows] / sigma**2).clip(LEAST_CONTEST)
+            tol = self.tolerance / 4 * ridges[rows].clip(max=0.01) / contest
+            factor = pivoted_cholesky(self.X[rows], sigma**-2.0, tol, max_rank=len(rows))
+            assert factor
+            yield rows[factor[0]], factor[1]

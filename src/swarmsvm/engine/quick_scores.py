@@ -1,8 +1,7 @@
 """The usual scores, computed directly. A scorer's input checks take longer than a fast fit."""
 
-import math
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -21,24 +20,27 @@ class FoldScorer:
         sizes = [len(codes) for codes in truth]
         self.folds = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]).tolist())]
         # Where each row falls in a stack of confusion matrices, but for the column.
-        self.shape = len(truth), len(classes), len(classes)
         self.fold = np.repeat(np.arange(len(truth)), sizes)
-        self.cell = np.ravel_multi_index((self.fold, self.truth, 0), self.shape)
+        self.cell = (self.fold * len(classes) + self.truth) * len(classes)
+        self.cells = len(truth) * len(classes) ** 2
         self.both_classes = all(0 < codes.sum() < len(codes) for codes in truth)
 
     def __call__(self, answers: np.ndarray) -> np.ndarray:
-        if (scores := self._directly(answers)) is not None:
-            return scores
-        by_fold = ((answers[rows], self.classes[self.truth[rows]]) for rows in self.folds)
-        return np.array([score_answers(self.scorer, self.classes, *fold) for fold in by_fold])
+        """Return a row of scores, fold by fold, for each row of answers."""
+        if (scores := self._directly(answers)) is None:
+            scores = [
+                score_answers(self.scorer, self.classes, own[rows], self.classes[self.truth[rows]])
+                for own, rows in product(answers, self.folds)
+            ]
+        return np.reshape(scores, (len(answers), -1))
 
-    def quickly(self, answers: np.ndarray) -> np.ndarray:
+    def quickly(self, answers: Any) -> np.ndarray:
         """Return the scores if they are quick to compute, and otherwise a score of their kind."""
-        if (scores := self._directly(answers)) is not None:
-            return scores
-        if self.ranks:
-            return self._ranked(metrics.roc_auc_score, answers)
-        return from_counts(metrics.balanced_accuracy_score, {}, self._counted(answers), [])
+        if (scores := self._directly(answers)) is None and self.ranks:
+            scores = self._ranked(metrics.roc_auc_score, answers)
+        elif scores is None:
+            scores = from_counts(metrics.balanced_accuracy_score, {}, self._counted(answers), [])
+        return scores.reshape(len(answers), -1)
 
     def _directly(self, answers: np.ndarray) -> Any:
         metric, options, scores = self.scorer._score_func, self.scorer._kwargs, None
@@ -51,10 +53,12 @@ class FoldScorer:
         return None if scores is None else self.scorer._sign * scores
 
     def _counted(self, codes: np.ndarray) -> np.ndarray:
-        return np.bincount(self.cell + codes, minlength=math.prod(self.shape)).reshape(self.shape)
+        counts = [np.bincount(self.cell + own, minlength=self.cells) for own in codes]
+        return np.reshape(counts, (-1, len(self.classes), len(self.classes)))
 
     def _ranked(self, metric: Callable, values: np.ndarray) -> np.ndarray:
-        return np.array([from_ranks(metric, values[rows], self.truth[rows]) for rows in self.folds])
+        folds = product(values, self.folds)
+        return np.array([from_ranks(metric, own[rows], self.truth[rows]) for own, rows in folds])
 
 
 def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

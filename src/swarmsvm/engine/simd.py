@@ -1,4 +1,4 @@
-"""A tile: 64 single-precision numbers that compiled code treats as one.
+"""A tile: 64 numbers, of single or double precision, that compiled code treats as one.
 
 The compiler will not vectorise a loop that takes the largest of floats, so tiles tell it how.
 It splits each operation into whatever vector instructions the processor has.
@@ -10,77 +10,97 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, overload, register_model, type_callable
 
 intrinsic: Any = extending.intrinsic  # its callers do not pass the first argument
 TILE = 64
-_VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), TILE), ir.VectorType(ir.IntType(32), TILE)
-_FLAGS = ("nnan", "nsz", "contract")
+_SINGLES, _DOUBLES = ir.VectorType(ir.FloatType(), TILE), ir.VectorType(ir.DoubleType(), TILE)
+_SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
 
 
 class Tile(types.Type):
     """numba's name for the vector."""
 
+    def __init__(self, dtype: Any) -> None:
+        super().__init__(f"tile({dtype})")
+        self.dtype = dtype
 
-tile = Tile("tile")
-register_model(Tile)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
-
-def _operation(result: Any, emit: Callable) -> Any:
-    """Make ``emit(builder, a, b)`` callable on tiles. A number stands for a tile full of it."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
-        def widened(value: Any, kind: Any) -> Any:
-            if kind == tile:
-                return value
-            number = context.cast(builder, value, kind, types.float32)
-            first = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, _WHOLE(None))
-
-        return emit(builder, *map(widened, values, signature.args))
-
-    return intrinsic(lambda typing, a, b: (result(a, b), generate))
+@register_model(Tile)
+def _model(manager: Any, kind: Tile) -> Any:
+    number = manager.lookup(kind.dtype).get_value_type()
+    return models.PrimitiveModel(manager, kind, ir.VectorType(number, TILE))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.bitcast(builder.gep(data, [values[1]]), _VECTOR.as_pointer())
+    vector = context.get_value_type(Tile(signature.args[0].dtype))
+    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
 
 
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> tuple:
     """Return ``array.flat[start : start + TILE]``."""
-    return tile(array, types.intp), lambda *code: code[1].load(_address(*code), align=4)
+    return Tile(array.dtype)(array, types.intp), lambda *ir: ir[1].load(_address(*ir), align=4)
 
 
 @intrinsic
-def store(typing: Any, array: Any, start: Any, value: Any) -> tuple:
+def store(typing: Any, array: Any, start: Any, values: Any) -> tuple:
     """Set ``array.flat[start : start + TILE]``."""
-
-    def generate(*code: Any) -> None:
-        code[1].store(code[3][2], _address(*code), align=4)
-
-    return types.void(array, types.intp, tile), generate
+    signature = types.void(array, types.intp, Tile(array.dtype))
+    return signature, lambda *ir: ir[1].store(ir[3][2], _address(*ir), align=4)
 
 
 @intrinsic
-def largest(typing: Any, values: Any) -> tuple:
-    """Return a tile's largest number."""
+def only(typing: Any, bits: Any, values: Any) -> tuple:
+    """Return the values whose bit is set, and minus infinity for the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: tuple) -> Any:
+        mask = builder.bitcast(given[0], ir.VectorType(ir.IntType(1), TILE))
+        return builder.select(mask, given[1], given[1].type([-math.inf] * TILE))
+
+    return values(types.uint64, values), generate
+
+
+def _operation(emit: Callable, result: Callable = lambda tile: tile, symbol: Any = None) -> Any:
+    """Make ``emit(builder, a, b)`` callable on tiles. A number stands for a tile full of it."""
+    symbol = symbol or (lambda a, b=0: None)
+
+    def tile_among(*kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, Tile)), None)
 
     def generate(context: Any, builder: Any, signature: Any, values: tuple) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [_VECTOR])
-        function = get_or_insert_function(builder.module, kind, "llvm.vector.reduce.fmax.v64f32")
-        return builder.call(function, values, fastmath=_FLAGS)
+        tile, zeros = tile_among(*signature.args), ir.VectorType(ir.IntType(32), TILE)(None)
 
-    return types.float32(tile), generate
+        def widened(value: Any, kind: Any) -> Any:
+            if kind == tile:
+                return value
+            number = context.cast(builder, value, kind, tile.dtype)
+            vector = context.get_value_type(tile)(None)
+            first = builder.insert_element(vector, number, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, zeros)
+
+        return emit(builder, *map(widened, values, signature.args))
+
+    type_callable(symbol)(lambda _: lambda a, b=None: (tile := tile_among(a, b)) and result(tile))
+    for kinds in ([Tile], [Tile, Tile], [Tile, types.Number], [types.Number, Tile]):
+        lower_builtin(symbol, *kinds)(generate)
+    return symbol
+
+
+def _reduce(builder: Any, name: str, *arguments: Any) -> Any:
+    number = arguments[-1].type.element
+    kind = ir.FunctionType(number, [argument.type for argument in arguments])
+    name = f"llvm.vector.reduce.{name}.v{TILE}{number.intrinsic_name}"
+    function = get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, fastmath=("nnan", "nsz", "reassoc"))
 
 
 def _shift_left(builder: Any, a: Any, b: Any) -> Any:
-    return builder.bitcast(
-        builder.shl(builder.bitcast(a, _WHOLE), builder.fptoui(b, _WHOLE)), _VECTOR
-    )
+    whole = ir.VectorType(ir.IntType(32 if a.type == _SINGLES else 64), TILE)
+    return builder.bitcast(builder.shl(builder.bitcast(a, whole), builder.fptoui(b, whole)), a.type)
 
 
 def _first_equal(builder: Any, a: Any, b: Any) -> Any:
@@ -88,24 +108,43 @@ def _first_equal(builder: Any, a: Any, b: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
-def _overload(symbol: Callable, instruction: str) -> None:
-    function = _operation(tile, lambda code, a, b: getattr(code, instruction)(a, b, flags=_FLAGS))
-    overload(symbol)(lambda a, b: (lambda a, b: function(a, b)) if tile in (a, b) else None)
+_operation(lambda code, a, b: code.fadd(a, b), symbol=operator.add)
+_operation(lambda code, a, b: code.fsub(a, b), symbol=operator.sub)
+_operation(lambda code, a, b: code.fmul(a, b), symbol=operator.mul)
+_operation(lambda code, a, b: code.fdiv(a, b), symbol=operator.truediv)
+_shifted = _operation(_shift_left)
+maximum = _operation(lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
+equal = _operation(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type))  # 1 or 0
+single = _operation(lambda code, a: code.fptrunc(a, _SINGLES), lambda _: Tile(types.float32))
+double = _operation(lambda code, a: code.fpext(a, _DOUBLES), lambda _: Tile(types.float64))
+largest = _operation(lambda code, a: _reduce(code, "fmax", a), lambda tile: tile.dtype)
+total = _operation(lambda code, a: _reduce(code, "fadd", a.type.element(0), a), lambda t: t.dtype)
+find = _operation(_first_equal, lambda _: types.int64)  # a value's first place, or else TILE
 
 
-_shifted = _operation(tile, _shift_left)
-maximum = _operation(tile, lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
-find = _operation(types.int64, _first_equal)  # the first place of a value, or TILE if it has none
-for _name in ("add", "sub", "mul", "truediv"):
-    _overload(getattr(operator, _name), f"f{_name[-3:]}")
-
-
-@njit(inline="always")
-def exp_minus(x: Any) -> Any:
-    """Compute ``exp(-x) = 2^k exp(r)``, with k whole and a Taylor series in the small r."""
-    power = maximum(x * (-1 / math.log(2)), -100)
+def _single_exp(x):  # type: ignore[no-untyped-def]
+    power = maximum(x * (1 / math.log(2)), -100)
     # Adding so large a number rounds to k, and leaves the exponent of 2^k in the last bits.
     rounded = power + (1.5 * 2**23 + 127)
     r = (power - (rounded - (1.5 * 2**23 + 127))) * math.log(2)
     series = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))
     return (1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * series)))) * _shifted(rounded, 23)
+
+
+def _double_exp(x):  # type: ignore[no-untyped-def]
+    x = maximum(x, -760)
+    rounded = x * (1 / math.log(2)) + (1.5 * 2**52 + 1123)
+    k = rounded - (1.5 * 2**52 + 1123)
+    r, series = x - k * 0.693145751953125 - k * 1.4286068203094173e-06, 0 * x  # ln 2, in two parts
+    for coefficient in _SERIES:
+        series = series * r + coefficient
+    return series * _shifted(rounded, 52) * 2.0**-100  # two factors, so as to underflow gradually
+
+
+def exp(x: Any) -> Any:
+    """Compute ``exp(x) = 2^k exp(r)`` for x <= 0, with k whole and a Taylor series in r."""
+
+
+overload(
+    exp, strict=False, jit_options={"fastmath": {"contract", "nnan", "nsz"}, "forceinline": True}
+)(lambda x: _single_exp if x.dtype == types.float32 else _double_exp)

@@ -1,16 +1,17 @@
 """Cross-validate an RBF SVM for one (C, gamma) after another, sharing all that can be shared."""
 
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from swarmsvm.engine import double_smo, tiled_smo
-from swarmsvm.engine.compiling import aligned
+from swarmsvm.engine.double_smo import retrace
 from swarmsvm.engine.folds import LARGEST, Folds
+from swarmsvm.engine.kernel_rows import exact_product, kernel_product, kernel_rows, tile_points
 from swarmsvm.engine.simd import TILE
-from swarmsvm.models.kernels import distinct_rows, squared_distances
+from swarmsvm.engine.tiled_smo import solve_duals
+from swarmsvm.models.kernels import distinct_rows
 
 SINGLE_ROUNDING = 1e-7  # the error of a float32 kernel value
 LARGEST_SINGLE_C = 1e5  # beyond this, that error is as large as the margin's hundredth
@@ -19,6 +20,23 @@ FINEST_SINGLE_TOL = 5e-6  # a float32 gradient cannot be trusted below this
 DISTANCE_ROUNDING = 2e-16
 SAFE_SQUARED_NORM = 1e7
 LARGEST_KERNEL_ERROR = 1e-5
+
+
+class Layout:
+    """Rows put in tiles, by class and with neighbours together. ``first[group]`` stands for all."""
+
+    def __init__(
+        self, folds: Folds, first: np.ndarray, group: np.ndarray, memory: float, dtype: type
+    ) -> None:
+        nearby = KDTree(folds.X[first], balanced_tree=False).indices
+        order = nearby[np.argsort(folds.codes[first[nearby]], kind="stable")]
+        self.place = order.argsort()[group]  # of each of the data's rows
+        first = np.pad(first[order], (0, -len(first) % TILE), "edge")
+        self.points, codes = tile_points(folds.X[first], memory, dtype), folds.codes[first]
+        pairs = combinations(range(len(folds.classes)), 2)
+        self.signs = np.array([(codes == b).astype(np.int8) - (codes == a) for a, b in pairs])
+        used = self.signs.reshape(len(self.signs), -1, TILE).any(axis=2)
+        self.tiles = np.column_stack([used.sum(axis=1), np.argsort(~used, kind="stable")])
 
 
 class SvmFolds:
@@ -33,68 +51,56 @@ class SvmFolds:
         self.pairs = list(combinations(range(len(folds.classes)), 2))
         self.distinct, self.copy_of = distinct_rows(folds.X)
         # Rows with equal features but different labels stay apart.
-        first, group = distinct_rows(np.column_stack([self.copy_of, folds.codes]))
-        nearby = KDTree(folds.X[first], balanced_tree=False).indices
-        order = nearby[np.argsort(folds.codes[first[nearby]], kind="stable")]
-        first, group = np.pad(first[order], (0, -len(first) % TILE), "edge"), order.argsort()[group]
-        self.points, codes = tiled_smo.tile_points(folds.X[first], memory / 2), folds.codes[first]
-        self.signs = np.array([(codes == b).astype(np.int8) - (codes == a) for a, b in self.pairs])
-        self.tiles = [np.unique(np.flatnonzero(signs) // TILE) for signs in self.signs]
-        self.weights, self.held_out = [], []
+        merged = distinct_rows(np.column_stack([self.copy_of, folds.codes]))
+        self.single = single = Layout(folds, *merged, memory / 2, np.float32)
+        self.weights, self.tests = [], []
         for train, weights, test in map(folds.fold, range(len(folds))):
-            self.weights.append(np.bincount(group[train], weights, len(first)))
+            self.weights.append(np.bincount(single.place[train], weights, single.signs.shape[1]))
             # A test row is found by its features alone, so that equal rows get equal values.
-            self.held_out.append(group[self.distinct[self.copy_of[test]]])
+            self.tests.append(self.distinct[self.copy_of[test]])
+        self.columns = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, self.tests)]))]
         self.heaviest = folds.weights().max()
 
     def estimate(self, C: float, gamma: float, room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Solve in single precision; return the values, and how far from them SVC's may lie."""
-        sizes = [len(rows) for rows in self.held_out]
-        values = np.zeros((len(self.pairs), sum(sizes)))
-        errors = np.full((len(self.pairs), len(sizes)), np.inf)
+        sizes, layout = [len(test) for test in self.tests], self.single
+        sums = np.zeros((len(self.pairs), sum(sizes)))
         if C * self.heaviest > LARGEST_SINGLE_C or self.tol < FINEST_SINGLE_TOL or gamma > LARGEST:
-            return values, errors.repeat(sizes, axis=1)
-        rows = tiled_smo.kernel_rows(self.points, gamma, room)
-        gradient = aligned(rows.slot.shape, np.float32)
-        betas, end = np.empty((len(self.pairs), len(gradient))), 0
-        for fold, (weights, held_out) in enumerate(zip(self.weights, self.held_out, strict=True)):
-            own, end = values[:, end : end + len(held_out)], end + len(held_out)
-            for pair, limits in enumerate(self.signs * (C * weights)):
-                # Held-out rows start at 0, not at their label, which rounding would remember.
-                start = np.sign(limits, out=gradient)[held_out]
-                beta, b, b_range = tiled_smo.solve_dual(
-                    rows, limits, self.tiles[pair], self.tol, gradient
-                )
-                if b == b:
-                    # With class weights, LIBSVM's rounding may put b at either end of its range.
-                    free = max(b_range, 0) * (self.folds.class_weight is not None)
-                    errors[pair, fold] = self.tol + free + SINGLE_ROUNDING * (beta @ beta) ** 0.5
-                    own[pair] = b
-                betas[pair] = beta
+            return sums, sums + np.inf
+        rows, found = kernel_rows(layout.points, gamma, room), []
+        for weights, test, own in zip(self.weights, self.tests, self.columns, strict=True):
+            limits, held_out = layout.signs * (C * weights), layout.place[test]
+            betas, gradients, summary = solve_duals(rows, limits, layout.tiles, self.tol)
+            found.append(summary)
             if len(self.pairs) == 1:  # K beta is what the gradient has lost
-                own += np.subtract(start, gradient[held_out], dtype=float)
+                sums[0, own] = np.sign(limits[0][held_out]) - gradients[0][held_out]
             else:  # the gradient was kept for a pair's own classes alone
-                own += tiled_smo.kernel_product(rows, betas, held_out)
-        return values, errors.repeat(sizes, axis=1)
+                sums[:, own] = kernel_product(rows, betas, held_out)
+        b, b_range, norm = np.transpose(found)
+        # With class weights, LIBSVM's rounding may put b at either end of its range.
+        free = np.maximum(b_range, 0) * (self.folds.class_weight is not None)
+        errors = np.where(b == b, self.tol + free + SINGLE_ROUNDING * norm, np.inf)
+        return sums + np.where(b == b, b, 0).repeat(sizes, 1), errors.repeat(sizes, 1)
 
     def refine(
         self, C: float, gamma: float, room: np.ndarray, values: np.ndarray, unsure: np.ndarray
     ) -> None:
         """Overwrite ``values`` with SVC's own, in each pair and fold that has an ``unsure`` one."""
-        n, end = len(self.distinct), 0
-        slots = min(n, len(room) // n)
-        cache = room[: slots * n].reshape(slots, n), np.full(slots, -1)
-        rows = double_smo.DoubleRows(*self._in_double, gamma, *cache)
-        copy_of = self.copy_of.astype(np.uint32)
-        for train, weights, test in map(self.folds.fold, range(len(self.folds))):
-            own, end, codes = slice(end, end + len(test)), end + len(test), self.folds.codes[train]
-            for pair in np.flatnonzero(unsure[:, own].any(axis=1)):
-                first, second = (np.flatnonzero(codes == code) for code in self.pairs[pair])
-                limits = C * np.concatenate([weights[first], -weights[second]])
-                both = copy_of[train[np.concatenate([first, second])]]
-                values[pair, own] = -double_smo.decision_values(
-                    rows, both, limits, copy_of[test], self.tol
-                )
+        for fold, own in enumerate(self.columns):
+            if not len(pairs := np.flatnonzero(unsure[:, own].any(axis=1))):
+                continue
+            layout, (train, weights, _) = self._double, self.folds.fold(fold)
+            if not unsure[:, : own.start].any():
+                rows = kernel_rows(layout.points, gamma, room)
+            places, b = layout.place[train], np.full((len(pairs), 1), np.nan)
+            limits = layout.signs[pairs] * np.bincount(places, -C * weights, len(rows.slot))
+            betas = np.zeros(limits.shape)
+            # SVC takes a row that a fold repeats for two rows, which have no place here.
+            for k, pair in enumerate(pairs if np.bincount(places).max() == 1 else []):
+                signs, tiles = limits[k, places], layout.tiles[pair, 1 : 1 + layout.tiles[pair, 0]]
+                order = np.concatenate([places[signs > 0], places[signs < 0]])
+                betas[k], b[k] = retrace(rows, limits[k], tiles, order, self.tol)
+            values[pairs, own] = -(exact_product(rows, betas, layout.place[self.tests[fold]]) + b)
 
     def rounding_spoils_svc(self, gamma: float) -> bool:
         """Say whether near rows lie so far from the origin that SVC's own kernel is wrong."""
@@ -112,10 +118,6 @@ class SvmFolds:
         return DISTANCE_ROUNDING * norms[far], nearest**2
 
     @cached_property
-    def _in_double(self) -> tuple[np.ndarray, np.ndarray]:
-        X = self.folds.X[self.distinct]
-        if X.shape[1] <= tiled_smo.FEW_FEATURES or 8 * len(X) ** 2 > self.memory / 4:
-            return X.T.copy(), np.empty((0, 0))
-        distances = squared_distances(X, X)
-        np.fill_diagonal(distances, 0)
-        return X.T.copy(), distances
+    def _double(self) -> Layout:
+        every = np.arange(len(self.folds.X))  # LIBSVM keeps duplicates apart
+        return Layout(self.folds, every, every, self.memory / 4, np.float64)
