@@ -129,6 +129,8 @@ def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
         (0.0, 0.0),
     )
     for tile in state.tiles:
+        if not state.can[FALL, tile]:
+            continue
         gap = maximum(only(state.can[FALL, tile], top - load(state.gradient, tile * TILE)), 0)
         curvature = maximum(2 - 2 * double(load(rows.values, K_i[tile])), LEAST_CURVATURE)
         best = _better(state, tile, gap * gap / curvature, best)
@@ -149,6 +151,8 @@ def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
         if change:
             subtract_row(rows, t, change * limits[t], state.tiles, state.from_bound)
     for tile in state.tiles:
+        if not state.can[RISE, tile] | state.can[FALL, tile]:
+            continue
         from_i, from_j = double(load(rows.values, K_i[tile])), double(load(rows.values, K_j[tile]))
         stepped = load(state.gradient, tile * TILE) - (from_i * move_i + from_j * move_j)
         store(state.gradient, tile * TILE, stepped)

@@ -36,7 +36,8 @@ class Layout:
         pairs = combinations(range(len(folds.classes)), 2)
         self.signs = np.array([(codes == b).astype(np.int8) - (codes == a) for a, b in pairs])
         used = self.signs.reshape(len(self.signs), -1, TILE).any(axis=2)
-        self.tiles = np.column_stack([used.sum(axis=1), np.argsort(~used, kind="stable")])
+        listed = np.argsort(~used, kind="stable")
+        self.tiles = np.column_stack([used.sum(axis=1), listed]).astype(np.uint32)
 
 
 class SvmFolds:

@@ -140,7 +140,7 @@ def _ascend_each(
     summary: np.ndarray,
 ) -> None:
     for k in range(len(limits)):
-        own, beta, squares = tiles[k, 1 : 1 + tiles[k, 0]], betas[k], 0.0
+        own, beta, squares = tiles[k][1 : 1 + tiles[k, 0]], betas[k], 0.0
         b, b_range = _ascend(rows, limits[k], own, tol, max_steps, beta, gradients[k])
         for tile in own:
             squares += total(load(beta, tile * TILE) * load(beta, tile * TILE))
@@ -176,7 +176,7 @@ def solve_duals(
         while np.isnan(summary[k, 0]) and taken <= MAX_STEPS:
             free = np.flatnonzero((beta != 0) & (beta != limits[k]))
             # Roughly what a Newton move costs, in steps. It is made once SMO has spent as much.
-            cost = int((len(free) + 100) ** 3 / (3 * (tiles[k, 0] * TILE + 800)))
+            cost = int((len(free) + 100) ** 3 / (3 * (int(tiles[k, 0]) * TILE + 800)))
             if len(free) > 2 and cost <= steps:
                 K, before = np.empty((len(free), len(free))), beta.copy()
                 gather(rows, free, free, K)
