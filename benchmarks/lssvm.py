@@ -30,8 +30,9 @@ def tuning(_: str) -> list[dict]:
     for candidate in zip(c, sigma, strict=True):
         spent, exact = timed(solver.exact, *candidate)
         seconds.append(spent)
-        errors.append(abs(table(*candidate) - exact).max())
-        changed.append(np.sum((table(*candidate) > 0) != (exact > 0)))
+        (tabulated,) = table([candidate[0]], [candidate[1]])
+        errors.append(abs(tabulated - exact).max())
+        changed.append(np.sum((tabulated > 0) != (exact > 0)))
     ridges = [KernelRidge(alpha=0.5 / c[k], kernel="rbf", gamma=sigma[k] ** -2) for k in (6, 17)]
     ridge_seconds = np.mean([timed(cross_val_score, model, X, 2 * y - 1)[0] for model in ridges])
 

@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial import KDTree
-from sklearn.datasets import make_moons
+from sklearn.datasets import make_circles, make_moons
 from sklearn.svm import SVC
 
 from benchmarks.common import kdd99, liu_rows, row, timed, wang_rows
@@ -39,13 +39,15 @@ def cases() -> Iterator[tuple]:
     moons = search(make_moons(2000, noise=0.4, random_state=7), 5, (100, 1000), (0.3, 3))
     yield "Newton moves", "moons, large C", moons, "tiled_smo.STEPS_BEFORE_NEWTON", 10**7
     wide = search(made_up(2000, 200), 12, *usual)
-    yield "stored distances", "2,000 × 200", wide, "tiled_smo.FEW_FEATURES", 200
+    yield "stored distances", "2,000 × 200", wide, "kernel_rows.FEW_FEATURES", 200
     long = search(made_up(12_000, 10), 2, *usual)
-    yield "a small cache", "12,000 × 10", long, "tiled_smo.CACHE_BYTES", 2**40
+    yield "a small cache", "12,000 × 10", long, "kernel_rows.CACHE_BYTES", 2**40
     yield (
         *("LIBSVM's path", "equal classes", search(made_up(500, 10, 0), 50, *usual, "roc_auc")),
-        *("svm_folds.double_smo.decision_values", lambda *_: np.nan),
+        *("svm_folds.retrace", lambda *_: (0, np.nan)),
     )
+    circles = search(make_circles(800, noise=0.2, random_state=7), 2, (1e4, 3e4), (0.05, 0.1))
+    yield "active rows apart", "circles, huge C", circles, "double_smo.MOST_ROWS_APART", 0
     yield (
         *("scores from counts", "500 × 10, F1", search(made_up(500, 10), 50, *usual, "f1")),
         *("quick_scores.FoldScorer._directly", lambda *_: None),

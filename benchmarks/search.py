@@ -74,6 +74,8 @@ def cases() -> Iterator[tuple]:
     yield "made up, 1,500 × 12, 20 classes", many, 20, SVC(), None
     raw = ordinal_codes(distinct[:2000]), (distinct["category"][:2000] != "normal").to_numpy()
     yield "KDD, 2,000 × 41, unscaled", raw, 20, SVC(), None
+    very_many = made_up(1000, 15, n_classes=50, n_informative=10)
+    yield "made up, 1,000 × 15, 50 classes", very_many, 8, SVC(), None
 
 
 def measure(_: str) -> list[dict]:

@@ -59,6 +59,20 @@ def test_rows_held_constant_keep_their_sign_between_the_nodes(seed):
     assert abs(exact[wrong]).max(initial=0) < 0.05
 
 
+@pytest.mark.parametrize("cv", ["loo", 4])
+def test_a_table_finds_no_more_in_noise_than_exact_solves_do(cv):
+    # The labels decide where the kernel is approximated most finely, which must not show.
+    space, gaps = SearchSpace({"c": (0.01, 100), "sigma": (0.1, 10)}, "log"), []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        problem = LSSVC(), rng.normal(size=(120, 2)), np.arange(120) < 15, space
+        table, exact = (Fitness(*problem, cv=cv, scoring="roc_auc", budget=b) for b in (9999, 1))
+        points = rng.uniform(*space.bounds.T, (20, 2))
+        gaps += list(np.subtract(table(points), exact(points)))
+        assert table.tabulated
+    assert abs(np.mean(gaps)) < 0.05  # in percent
+
+
 def test_a_candidates_values_owe_nothing_to_its_batch():
     X, y = clusters()
     solver = LssvmFolds(Folds(X, y, np.arange(2), None), 4e-3)

@@ -4,7 +4,7 @@ import platform
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_circles, make_classification
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from sklearn.svm import SVC
 
@@ -66,6 +66,11 @@ def test_equal_classes_and_a_kernel_that_is_all_but_constant(seed):
 def test_a_long_solve_shrinks_and_stops_where_libsvm_does(features):
     X, y = make_classification(300, features, n_redundant=0, flip_y=0.6, random_state=1)
     assert largest_gap(X, y, [(200.0, 0.05), (3.0, 0.5)]) < 1e-6
+
+
+def test_a_very_long_solve_goes_on_among_its_few_active_rows():
+    X, y = make_circles(600, noise=0.2, random_state=1)
+    assert largest_gap(X, y, [(1000.0, 1.0), (300.0, 20.0)]) < 1e-6
 
 
 def test_tiny_problems_where_shrinking_can_set_every_row_aside():

@@ -8,19 +8,22 @@ import numba
 import numpy as np
 
 
-def compiled(*fastmath: str, allocates: bool = False) -> Callable[[Callable], Any]:
+def compiled(
+    *fastmath: str, allocates: bool = False, inline: bool = False
+) -> Callable[[Callable], Any]:
     """Compile with numba, allowing these liberties with floating point.
 
-    numba's cache notices no change in another file: after an edit, touch the files that use it.
+    numba's cache notices no change in another file: after an edit, delete ``__pycache__``.
     """
 
     def decorate(function: Callable) -> Any:
         # Reference counting (_nrt) costs as much as an SMO step's arithmetic.
         options: Any = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
+        options |= {"forceinline": inline, "fastmath": set(fastmath), "no_cfunc_wrapper": True}
         try:
-            return numba.njit(cache=True, fastmath=set(fastmath), **options)(function)
+            return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # there is no folder that the cache could be written to
-            return numba.njit(fastmath=set(fastmath), **options)(function)
+            return numba.njit(**options)(function)
 
     return decorate
 

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmsvm.engine.compiling import aligned_copy, compiled, inlined
-from swarmsvm.engine.kernel_rows import KernelRows, entry, row, subtract_row
+from swarmsvm.engine.compiling import aligned_copy, compiled
+from swarmsvm.engine.kernel_rows import KernelRows, entry, extract, row, subtract_row
 from swarmsvm.engine.simd import TILE, double, equal, largest, load, maximum, only, store
 
-unfused, u64 = compiled("nnan", "nsz"), np.uint64  # LIBSVM rounds every product
+# Neither may fuse a product with a sum, since LIBSVM rounds both.
+unfused, allocating, u64 = compiled("nnan", "nsz"), compiled(allocates=True), np.uint64
+small = compiled("nnan", "nsz", inline=True)
 
 LEAST_CURVATURE = 1e-12
 STEPS_BETWEEN_SHRINKS = 1000
 MAX_STEPS = 10**8
+MOST_ROWS_APART = 2000  # their kernel takes 16 MB
 RISE, FALL = range(2)
 
 
@@ -41,22 +44,22 @@ def retrace(
     can, lines = np.zeros((2, len(limits) // TILE), u64), aligned_copy(np.zeros((5, len(limits))))
     state = State(tiles, order, can, limits, *lines)
     state.position[order] = np.arange(len(order))
-    return state.beta, _solve(rows, state, tol)
+    return state.beta, _solve(rows, state, tol, MOST_ROWS_APART)
 
 
-@inlined
+@small
 def _mark(state: State, t: int, active: bool) -> None:
     tile, bit, limit = u64(t) // u64(TILE), u64(1) << u64(t) % u64(TILE), state.limits[t]
     for way, able in enumerate((state.beta[t] < max(limit, 0), state.beta[t] > min(limit, 0))):
         state.can[way, tile] = state.can[way, tile] & ~bit | bit * u64(able & active)
 
 
-@inlined
+@small
 def _is_free(state: State, t: int) -> bool:
     return 0 < abs(state.beta[t]) < abs(state.limits[t])
 
 
-@inlined
+@small
 def _better(state: State, tile: int, values: Any, best: tuple) -> tuple[float, float]:
     """Extend the largest value so far, and its last position, by one tile."""
     value = largest(values)
@@ -66,7 +69,7 @@ def _better(state: State, tile: int, values: Any, best: tuple) -> tuple[float, f
     return value, max(last, best[1]) if value == best[0] else last
 
 
-@inlined
+@small
 def _survey(state: State, tile: int, gradient: Any, found: tuple) -> tuple[float, float, float]:
     """Extend the steepest gradient that can rise, its position, and the lowest that can fall."""
     top, position = _better(state, tile, only(state.can[RISE, tile], gradient), found[:2])
@@ -95,7 +98,7 @@ def _restore(rows: KernelRows, state: State, active: int) -> int:
     return len(state.order)
 
 
-@inlined
+@small
 def _is_settled(state: State, t: int, top: float, bottom: float) -> bool:
     if state.beta[t] >= max(state.limits[t], 0):
         return state.gradient[t] > top
@@ -118,16 +121,11 @@ def _shrink(state: State, active: int, top: float, bottom: float) -> int:
     return active
 
 
-@inlined
-def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
+@small
+def _step(rows: KernelRows, state: State, i: int, outer: tuple) -> tuple[float, float, float]:
     """Move row i and the partner that gains most; return the new extremes."""
-    K_i, beta, limits, top, best = (
-        row(rows, i),
-        state.beta,
-        state.limits,
-        state.gradient[i],
-        (0.0, 0.0),
-    )
+    K_i, beta, limits = row(rows, i), state.beta, state.limits
+    top, best = state.gradient[i], (0.0, 0.0)
     for tile in state.tiles:
         if not state.can[FALL, tile]:
             continue
@@ -149,7 +147,8 @@ def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
         beta[t] = new
         _mark(state, t, True)
         if change:
-            subtract_row(rows, t, change * limits[t], state.tiles, state.from_bound)
+            all_rows, whole, origin = outer
+            subtract_row(all_rows, origin[t], change * limits[t], whole.tiles, whole.from_bound)
     for tile in state.tiles:
         if not state.can[RISE, tile] | state.can[FALL, tile]:
             continue
@@ -161,23 +160,61 @@ def _step(rows: KernelRows, state: State, i: int) -> tuple[float, float, float]:
 
 
 @unfused
-def _solve(rows: KernelRows, state: State, tol: float) -> float:
-    active, restored = _restore(rows, state, 0), False
-    until_shrink = interval = min(active, STEPS_BETWEEN_SHRINKS)
+def _steps(rows: KernelRows, state: State, count: int, tol: float, outer: tuple) -> int:
+    """Take steps until the active rows are solved, but ``count`` at most; return how many."""
     top, position, bottom = _extremes(state)
-    for _ in range(MAX_STEPS):
-        if until_shrink == 0:
-            if top - bottom <= 10 * tol and not restored:
-                active, restored = _restore(rows, state, active), True
-            active, until_shrink = _shrink(state, active, top, bottom), interval
-            top, position, bottom = _extremes(state)
-        until_shrink -= 1
+    for taken in range(count):
         if top - bottom < tol:
-            active, until_shrink = _restore(rows, state, active), 0
-            top, position, bottom = _extremes(state)
+            return taken
+        top, position, bottom = _step(rows, state, state.order[int(position)], outer)
+    return count
+
+
+@allocating
+def _steps_apart(rows: KernelRows, active: int, count: int, tol: float, outer: tuple) -> int:
+    """Take the same steps on a copy of the rows ``origin``, which fill fewer tiles."""
+    _, whole, origin = outer
+    tiles, lines = np.arange(rows.tiles.shape[1]), np.zeros((4, rows.tiles.shape[1] * TILE))
+    frame = tiles.astype(np.uint32), whole.order.copy(), np.zeros((2, len(tiles)), u64)
+    part = State(*frame, lines[0], lines[1], lines[2], lines[3], whole.from_bound, whole.spare)
+    for k, t in enumerate(origin):
+        part.limits[k], part.position[k] = whole.limits[t], whole.position[t]
+        part.beta[k], part.gradient[k] = whole.beta[t], whole.gradient[t]
+        part.order[int(whole.position[t])] = k
+        _mark(part, k, whole.position[t] < active)
+    taken = _steps(rows, part, count, tol, outer)
+    for k, t in enumerate(origin):
+        whole.beta[t], whole.gradient[t] = part.beta[k], part.gradient[k]
+        _mark(whole, t, whole.position[t] < active)
+    return taken
+
+
+@allocating
+def _solve(rows: KernelRows, state: State, tol: float, most_apart: int) -> float:
+    active, restored, steps = _restore(rows, state, np.int64(0)), False, 0
+    count = interval = min(active, STEPS_BETWEEN_SHRINKS)
+    few, origin = rows, np.arange(len(state.beta))
+    every, covered = origin, False  # whether ``origin`` holds just a few rows, and all active ones
+    while steps < MAX_STEPS:
+        width = len(origin) if covered else TILE * len(state.tiles)
+        # Copying the kernel must save tiles, and cost less than the steps have cost so far.
+        if active < min(0.6 * width - TILE, most_apart, np.sqrt(steps * width / 4)):
+            origin, covered = state.order[:active].copy(), True
+            few = extract(rows, origin)
+        if covered:
+            taken = _steps_apart(few, active, count, tol, (rows, state, origin))
+        else:
+            taken = _steps(rows, state, count, tol, (rows, state, every))
+        steps, (top, _, bottom) = steps + taken, _extremes(state)
+        if taken < count:  # go on with all the rows for one step, and then shrink again
+            active, covered, count = _restore(rows, state, active), False, 1
+            top, _, bottom = _extremes(state)
             if top - bottom < tol:
                 break
-        top, position, bottom = _step(rows, state, state.order[int(position)])
+            continue
+        if top - bottom <= 10 * tol and not restored:
+            active, covered, restored = _restore(rows, state, active), False, True
+        active, count = _shrink(state, active, top, bottom), interval
     total, free = 0.0, 0
     for t in state.order:
         if _is_free(state, t):

@@ -25,7 +25,7 @@ SCORE_RANGE = 0.01  # the most that an SVM solver's errors may move a mean score
 FEW_ROWS = 500
 TABLE_BUDGETS = {"few rows": 5000, "folds": 600, "leave one out": 300}
 TABLE_TOLERANCE, FINE_TOLERANCE = 4e-3, 1e-4
-LARGEST_CONDITION = 1e10  # beyond this an eigendecomposition is no longer accurate enough
+LARGEST_CONDITION = 1e10  # beyond this the table's decomposition is no longer accurate enough
 
 Scores = tuple[np.ndarray | None, bool]  # a row, fold by fold, and whether they are approximate
 
@@ -157,9 +157,9 @@ class SvmSearch(FastSearch):
         if len(self.pairs) == 1:
             return second[0].view(np.int8)
         votes = np.zeros((len(self.scorer.classes), values.shape[1]), np.int16)
-        for (a, b), won in zip(self.pairs, second, strict=True):
-            votes[a] += ~won
-            votes[b] += won
+        for a, won in enumerate(np.split(second, np.arange(len(votes) - 1, 1, -1).cumsum())):
+            votes[a] += len(won) - won.sum(axis=0, dtype=np.int16)  # against each later class
+            votes[a + 1 :] += won
         return votes.argmax(axis=0)
 
 

@@ -142,6 +142,17 @@ def gather(rows: KernelRows, which: np.ndarray, wanted: np.ndarray, out: np.ndar
             out[k, t] = entry(rows, K_i, wanted[t])
 
 
+@compiled(allocates=True)
+def extract(rows: KernelRows, part: np.ndarray) -> KernelRows:
+    """Return a full cache of the kernel among the rows ``part`` alone."""
+    m, tiles = len(part), -(-len(part) // TILE)
+    values = np.zeros((m, tiles * TILE), np.float32)
+    gather(rows, part, part, values)
+    starts = np.arange(0, values.size, TILE).astype(u64).reshape(m, tiles)
+    cache = values.ravel(), starts, np.arange(m), np.zeros((2, m), np.int64), rows.counters.copy()
+    return KernelRows(*rows[:4], *cache, rows.scratch)
+
+
 @compiled()
 def subtract_row(rows: KernelRows, i: int, times: float, tiles: Any, out: np.ndarray) -> None:
     """Take a multiple of row i from those tiles of ``out``, in double precision."""

@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import lower_builtin, models, overload, register_model, type_callable
+from numba.extending import models, overload, register_model, type_callable
 
 intrinsic: Any = extending.intrinsic  # its callers do not pass the first argument
 TILE = 64
@@ -66,7 +66,7 @@ def only(typing: Any, bits: Any, values: Any) -> tuple:
 
 def _operation(emit: Callable, result: Callable = lambda tile: tile, symbol: Any = None) -> Any:
     """Make ``emit(builder, a, b)`` callable on tiles. A number stands for a tile full of it."""
-    symbol = symbol or (lambda a, b=0: None)
+    symbol = symbol or (lambda a, b=0: (emit, result))  # never called: compiled code only names it
 
     def tile_among(*kinds: Any) -> Any:
         return next((kind for kind in kinds if isinstance(kind, Tile)), None)
@@ -86,7 +86,7 @@ def _operation(emit: Callable, result: Callable = lambda tile: tile, symbol: Any
 
     type_callable(symbol)(lambda _: lambda a, b=None: (tile := tile_among(a, b)) and result(tile))
     for kinds in ([Tile], [Tile, Tile], [Tile, types.Number], [types.Number, Tile]):
-        lower_builtin(symbol, *kinds)(generate)
+        extending.lower_builtin(symbol, *kinds)(generate)
     return symbol
 
 
@@ -108,10 +108,8 @@ def _first_equal(builder: Any, a: Any, b: Any) -> Any:
     return builder.cttz(bits, ir.IntType(1)(0))
 
 
-_operation(lambda code, a, b: code.fadd(a, b), symbol=operator.add)
-_operation(lambda code, a, b: code.fsub(a, b), symbol=operator.sub)
-_operation(lambda code, a, b: code.fmul(a, b), symbol=operator.mul)
-_operation(lambda code, a, b: code.fdiv(a, b), symbol=operator.truediv)
+for _name in ("add", "sub", "mul", "truediv"):
+    _operation(getattr(ir.IRBuilder, f"f{_name[-3:]}"), symbol=getattr(operator, _name))
 _shifted = _operation(_shift_left)
 maximum = _operation(lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
 equal = _operation(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type))  # 1 or 0
@@ -122,7 +120,7 @@ total = _operation(lambda code, a: _reduce(code, "fadd", a.type.element(0), a), 
 find = _operation(_first_equal, lambda _: types.int64)  # a value's first place, or else TILE
 
 
-def _single_exp(x):  # type: ignore[no-untyped-def]
+def _single_exp(x: Any) -> Any:
     power = maximum(x * (1 / math.log(2)), -100)
     # Adding so large a number rounds to k, and leaves the exponent of 2^k in the last bits.
     rounded = power + (1.5 * 2**23 + 127)
@@ -131,7 +129,7 @@ def _single_exp(x):  # type: ignore[no-untyped-def]
     return (1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * series)))) * _shifted(rounded, 23)
 
 
-def _double_exp(x):  # type: ignore[no-untyped-def]
+def _double_exp(x: Any) -> Any:
     x = maximum(x, -760)
     rounded = x * (1 / math.log(2)) + (1.5 * 2**52 + 1123)
     k = rounded - (1.5 * 2**52 + 1123)
@@ -145,6 +143,6 @@ def exp(x: Any) -> Any:
     """Compute ``exp(x) = 2^k exp(r)`` for x <= 0, with k whole and a Taylor series in r."""
 
 
-overload(
-    exp, strict=False, jit_options={"fastmath": {"contract", "nnan", "nsz"}, "forceinline": True}
-)(lambda x: _single_exp if x.dtype == types.float32 else _double_exp)
+@overload(exp, {"fastmath": {"contract", "nnan", "nsz"}, "forceinline": True})
+def _choose_exp(x: Any) -> Any:
+    return _single_exp if x.dtype == types.float32 else _double_exp

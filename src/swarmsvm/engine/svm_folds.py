@@ -37,7 +37,7 @@ class Layout:
         self.signs = np.array([(codes == b).astype(np.int8) - (codes == a) for a, b in pairs])
         used = self.signs.reshape(len(self.signs), -1, TILE).any(axis=2)
         listed = np.argsort(~used, kind="stable")
-        self.tiles = np.column_stack([used.sum(axis=1), listed]).astype(np.uint32)
+        self.tiles = np.column_stack([used.sum(axis=1), listed]).astype(np.uint32, order="C")
 
 
 class SvmFolds:
