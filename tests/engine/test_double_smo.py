@@ -73,6 +73,12 @@ def test_a_very_long_solve_goes_on_among_its_few_active_rows():
     assert largest_gap(X, y, [(1000.0, 1.0), (300.0, 20.0)]) < 1e-6
 
 
+def test_terms_that_cancel_are_added_in_libsvms_order():
+    for seed in range(30):  # whole numbers, so that many rows are copies under both labels
+        X, y = equal_classes(seed)
+        assert largest_gap(X[:, :1].round(), y, [(0.3, 50.0), (7.0, 200.0)]) < 1e-6
+
+
 def test_tiny_problems_where_shrinking_can_set_every_row_aside():
     for seed in range(40):
         X, y = np.random.default_rng(seed).normal(size=(9, 2)), np.arange(9) % 3 == 0

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from swarmsvm.engine import tiled_smo
 from swarmsvm.engine.compiling import compiled
 from swarmsvm.engine.folds import Folds
-from swarmsvm.engine.kernel_rows import exact_product, kernel_product, kernel_rows, tile_points
+from swarmsvm.engine.kernel_rows import exact_row, kernel_product, kernel_rows, tile_points
 from swarmsvm.engine.newton import newton_move
 from swarmsvm.engine.svm_folds import SvmFolds
 
@@ -80,7 +80,7 @@ def test_the_kernels_rows_are_accurate_to_single_precision(gamma):
 def test_the_exact_kernel_is_accurate_until_it_underflows():
     X = np.linspace(0, 28, 640)[:, None]
     rows = kernel_rows(tile_points(X, 0, np.float64), 1.0, np.empty(10**4))
-    row = exact_product(rows, np.eye(1, len(X)), np.arange(len(X)))[0]
+    exact_row(rows, 0, np.arange(10), row := np.empty(640))
     assert row == pytest.approx(np.exp(-(X[:, 0] ** 2)), rel=1e-12, abs=1e-323)
 
 

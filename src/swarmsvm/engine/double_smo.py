@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmsvm.engine.compiling import aligned_copy, compiled
-from swarmsvm.engine.kernel_rows import KernelRows, entry, extract, row, subtract_row
+from swarmsvm.engine.kernel_rows import KernelRows, entry, exact_row, extract, row, subtract_row
 from swarmsvm.engine.simd import TILE, double, equal, largest, load, maximum, only, store
 
 # Neither may fuse a product with a sum, since LIBSVM rounds both.
@@ -45,6 +45,27 @@ def retrace(
     state = State(tiles, order, can, limits, *lines)
     state.position[order] = np.arange(len(order))
     return state.beta, _solve(rows, state, tol, MOST_ROWS_APART)
+
+
+def predict(rows: KernelRows, betas: np.ndarray, order: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """Return ``betas @ K[:, test]``, added up in ``order``, which decides where terms cancel."""
+    pair, place = betas[:, order].nonzero()
+    support, ends = order[place].astype(np.uint32), pair.searchsorted(range(len(betas) + 1))
+    tiles = np.flatnonzero(np.bincount(support // TILE))
+    return _add_up(rows, tiles, ends.astype(np.uint32), support, betas[pair, support], test)
+
+
+@allocating
+def _add_up(rows: KernelRows, tiles: Any, ends: Any, support: Any, beta: Any, test: Any) -> Any:
+    sums, line = np.empty((len(ends) - 1, len(test))), np.empty(len(rows.slot))
+    for t in range(len(test)):
+        exact_row(rows, test[t], tiles, line)
+        for k in range(len(sums)):
+            total = 0.0
+            for term in range(ends[k], ends[k + 1]):
+                total += beta[term] * line[support[term]]
+            sums[k, t] = total
+    return sums
 
 
 @small

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmsvm.engine.compiling import aligned, aligned_copy, compiled, inlined, vectorised
-from swarmsvm.engine.simd import TILE, double, exp, largest, load, maximum, single, store, total
+from swarmsvm.engine.simd import TILE, double, exp, largest, load, maximum, single, store
 from swarmsvm.models.kernels import squared_distances
 
 u64 = np.uint64
@@ -186,14 +186,8 @@ def kernel_product(rows: KernelRows, betas: np.ndarray, wanted: np.ndarray) -> n
     return sums[:, : len(wanted)]
 
 
-@compiled("contract", "nnan", "nsz", allocates=True)
-def exact_product(rows: KernelRows, betas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return the same for points in double precision, without the rounding of the kept rows."""
-    sums = np.zeros((len(betas), len(wanted)))
-    for start in range(0, betas.shape[1], TILE):
-        users = [k for k in range(len(betas)) if betas[k, start : start + TILE].any()]
-        for t in range(len(wanted) if users else 0):
-            K = _kernel(rows, _distances(rows.points, wanted[t], start // TILE))
-            for k in users:
-                sums[k, t] += total(K * load(betas[k], start))
-    return sums
+@vectorised
+def exact_row(rows: KernelRows, i: int, tiles: np.ndarray, out: np.ndarray) -> None:
+    """Write those tiles of row i to ``out``, as precise as the points are."""
+    for tile in tiles:
+        store(out, tile * TILE, _kernel(rows, _distances(rows.points, i, tile)))

@@ -6,9 +6,9 @@ from itertools import combinations, pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from swarmsvm.engine.double_smo import retrace
+from swarmsvm.engine.double_smo import predict, retrace
 from swarmsvm.engine.folds import LARGEST, Folds
-from swarmsvm.engine.kernel_rows import exact_product, kernel_product, kernel_rows, tile_points
+from swarmsvm.engine.kernel_rows import kernel_product, kernel_rows, tile_points
 from swarmsvm.engine.simd import TILE
 from swarmsvm.engine.tiled_smo import solve_duals
 from swarmsvm.models.kernels import distinct_rows
@@ -93,15 +93,17 @@ class SvmFolds:
             layout, (train, weights, _) = self._double, self.folds.fold(fold)
             if not unsure[:, : own.start].any():
                 rows = kernel_rows(layout.points, gamma, room)
-            places, b = layout.place[train], np.full((len(pairs), 1), np.nan)
-            limits = layout.signs[pairs] * np.bincount(places, -C * weights, len(rows.slot))
-            betas = np.zeros(limits.shape)
+            places = layout.place[train[self.folds.codes[train].argsort(kind="stable")]]
+            limits = layout.signs[pairs] * np.bincount(
+                layout.place[train], -C * weights, len(rows.slot)
+            )
+            betas, b = np.zeros(limits.shape), np.full((len(pairs), 1), np.nan)
             # SVC takes a row that a fold repeats for two rows, which have no place here.
             for k, pair in enumerate(pairs if np.bincount(places).max() == 1 else []):
-                signs, tiles = limits[k, places], layout.tiles[pair, 1 : 1 + layout.tiles[pair, 0]]
-                order = np.concatenate([places[signs > 0], places[signs < 0]])
+                tiles = layout.tiles[pair, 1 : 1 + layout.tiles[pair, 0]]
+                order = places[limits[k][places] != 0]
                 betas[k], b[k] = retrace(rows, limits[k], tiles, order, self.tol)
-            values[pairs, own] = -(exact_product(rows, betas, layout.place[self.tests[fold]]) + b)
+            values[pairs, own] = -(predict(rows, betas, places, layout.place[self.tests[fold]]) + b)
 
     def rounding_spoils_svc(self, gamma: float) -> bool:
         """Say whether near rows lie so far from the origin that SVC's own kernel is wrong."""
