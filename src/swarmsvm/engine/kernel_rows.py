@@ -17,6 +17,7 @@ NEGLIGIBLE_EXPONENT, SINGLE_UNDERFLOW = {4: 17.4, 8: 746.0}, 104.0
 # With few features a distance is computed as fast as it is fetched from main memory. So none is
 # stored, and little of the kernel is kept: fresh memory costs more than computing a row again.
 FEW_FEATURES, CACHE_BYTES = 16, 2**25
+FEW_IN_DOUBLE = 64  # those distances take twice the room, and only some candidates need them
 LARGEST_SINGLE_FEATURE = 10  # beyond this, one float32 would blur the distance between near rows
 
 
@@ -52,7 +53,10 @@ def tile_points(X: np.ndarray, memory: float, dtype: type) -> Points:
     blurred = dtype is np.float32 and abs(centred).max() > LARGEST_SINGLE_FEATURE
     remainders = aligned_copy((centred - columns)[: None if blurred else 0], dtype)
     distances: np.ndarray = np.empty((0, 0), dtype)
-    if width > FEW_FEATURES and columns.itemsize * n**2 <= memory:
+    if (
+        width > (FEW_FEATURES if dtype is np.float32 else FEW_IN_DOUBLE)
+        and columns.itemsize * n**2 <= memory
+    ):
         distances = squared_distances(X, X, dtype)
         np.fill_diagonal(distances, 0)
     return Points(columns, remainders, distances, np.zeros((n, n // TILE), dtype))
