@@ -15,7 +15,7 @@ from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.engine.quick_scores import FoldScorer
 from swarmsvm.engine.simd import TILE
 from swarmsvm.engine.svm_folds import SvmFolds
-from swarmsvm.models.lssvm import require_memory, scale_gamma
+from swarmsvm.models.lssvm import require_memory, scale_gamma, winning_class
 from swarmsvm.tuning.validation import TIMES, Validation
 
 DISPATCH_SECONDS = 0.03  # handing a batch to joblib takes this long, so quicker ones stay here
@@ -199,22 +199,25 @@ class LssvmSearch(FastSearch):
         return _outcomes(scores, True, time.perf_counter() - start)
 
     def held_out(self, params: dict) -> np.ndarray | None:
-        c, sigma = (self.fixed | params).values()
-        with threads_for(self.rows), suppress(np.linalg.LinAlgError):
-            solves = zip(self.solvers, self._sigmas(sigma), strict=True)
-            return np.concatenate([solver.exact(c, own) for solver, own in solves])
-        return None
+        with threads_for(self.rows):
+            return self._exact(*(self.fixed | params).values())
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
-        values = self.held_out(dict(zip(self.fixed, (penalty, width), strict=True)))
+        values = self._exact(penalty, width)
         return None if values is None else self._scored(values[None]), False
+
+    def _exact(self, c: float, sigma: Any) -> np.ndarray | None:
+        solves = zip(self.solvers, self._sigmas(sigma), strict=True)
+        try:
+            return np.concatenate([solver.exact(c, own) for solver, own in solves])
+        except np.linalg.LinAlgError:
+            return None
 
     def _scored(self, values: np.ndarray) -> np.ndarray:
         if self.scorer.ranks:
             return self.scorer(values)
-        return self.scorer(
-            values.argmax(axis=2) if values.ndim == 3 else (values > 0).view(np.int8)
-        )
+        winners = winning_class(values.reshape(-1, *values.shape[2:]))
+        return self.scorer(winners.reshape(len(values), -1))
 
     def _sigmas(self, width: Any) -> list[float]:
         return [gamma**-0.5 if width == "scale" else width for gamma in self.scale]
