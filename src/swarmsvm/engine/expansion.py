@@ -7,9 +7,9 @@ import numpy as np
 
 from swarmsvm.engine.compiling import aligned_copy, compiled
 from swarmsvm.engine.simd import TILE, exp, largest, load, maximum, only, total
+from swarmsvm.models.kernels import SMALLEST_EXPONENT
 
 BLOCK_ROWS = 512  # these pass by while a tile of centres stays in the first-level cache
-SMALLEST_EXPONENT = -200.0  # subnormal numbers would be slow
 
 
 @dataclass(frozen=True, eq=False)

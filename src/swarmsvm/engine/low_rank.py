@@ -35,12 +35,10 @@ def pivoted_cholesky(
         L, order, kept, _ = lapack.dpstrf(block, 0.9, lower=True)
         order, errors[drawn], front = order[:kept] - 1, 0, np.arange(rank, rank + kept)
         if kept:
-            vacated, displaced = (
-                np.setdiff1d(drawn[order], front),
-                np.setdiff1d(front, drawn[order]),
-            )
+            pivots = drawn[order]
+            vacated, displaced = np.setdiff1d(pivots, front), np.setdiff1d(front, pivots)
             for array in (rows, errors, G[:rank].T):
-                array[np.r_[front, vacated]] = array[np.r_[drawn[order], displaced]]
+                array[np.r_[front, vacated]] = array[np.r_[pivots, displaced]]
             rest = rbf_kernel(points[order], X[rows[rank:]], gamma)
             rest -= known[:, order].T @ G[:rank, rank:]
             inverse = np.tril(lapack.dtrtri(L[:kept, :kept], lower=True)[0]) * scale[order]

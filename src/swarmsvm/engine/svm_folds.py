@@ -87,16 +87,17 @@ class SvmFolds:
         self, C: float, gamma: float, room: np.ndarray, values: np.ndarray, unsure: np.ndarray
     ) -> None:
         """Overwrite ``values`` with SVC's own, in each pair and fold that has an ``unsure`` one."""
+        if not unsure.any():  # spares laying the rows out in double precision
+            return
+        layout = self._double
+        rows = kernel_rows(layout.points, gamma, room)
         for fold, own in enumerate(self.columns):
             if not len(pairs := np.flatnonzero(unsure[:, own].any(axis=1))):
                 continue
-            layout, (train, weights, _) = self._double, self.folds.fold(fold)
-            if not unsure[:, : own.start].any():
-                rows = kernel_rows(layout.points, gamma, room)
+            train, weights, _ = self.folds.fold(fold)
+            bounds = np.bincount(layout.place[train], C * weights, len(rows.slot))
+            limits = -layout.signs[pairs] * bounds  # LIBSVM's positive class is the first
             places = layout.place[train[self.folds.codes[train].argsort(kind="stable")]]
-            limits = layout.signs[pairs] * np.bincount(
-                layout.place[train], -C * weights, len(rows.slot)
-            )
             betas, b = np.zeros(limits.shape), np.full((len(pairs), 1), np.nan)
             # SVC takes a row that a fold repeats for two rows, which have no place here.
             for k, pair in enumerate(pairs if np.bincount(places).max() == 1 else []):
