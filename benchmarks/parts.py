@@ -36,15 +36,17 @@ def cases() -> Iterator[tuple]:
         *("duplicates as weights", "KDD, 8,000 rows", search(copies, 20, *usual)),
         *("svm_folds.distinct_rows", lambda rows: (np.arange(len(rows)),) * 2),
     )
+    log_box = search(liu_rows(), 50, (0.1, 100), (0.01, 1000))
+    yield "ending early", "Liu's rows, log box", log_box, "duals.WIDEST_GAP", 0
     moons = search(make_moons(2000, noise=0.4, random_state=7), 5, (100, 1000), (0.3, 3))
-    yield "Newton moves", "moons, large C", moons, "tiled_smo.STEPS_BEFORE_NEWTON", 10**7
+    yield "Newton moves", "moons, large C", moons, "duals.STEPS_BEFORE_NEWTON", 10**7
     wide = search(made_up(2000, 200), 12, *usual)
     yield "stored distances", "2,000 × 200", wide, "kernel_rows.FEW_FEATURES", 200
     long = search(made_up(12_000, 10), 2, *usual)
     yield "a small cache", "12,000 × 10", long, "kernel_rows.CACHE_BYTES", 2**40
     yield (
         *("LIBSVM's path", "equal classes", search(made_up(500, 10, 0), 50, *usual, "roc_auc")),
-        *("svm_folds.retrace", lambda *_: (0, np.nan)),
+        *("svm_folds.retrace", lambda rows, limits, *_: (limits, np.nan)),
     )
     circles = search(make_circles(800, noise=0.2, random_state=7), 2, (1e4, 3e4), (0.05, 0.1))
     yield "active rows apart", "circles, huge C", circles, "double_smo.MOST_ROWS_APART", 0

@@ -9,8 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from swarmsvm.engine.compiling import aligned_copy, compiled
-from swarmsvm.engine.kernel_rows import KernelRows, entry, exact_row, extract, row, subtract_row
-from swarmsvm.engine.simd import TILE, double, equal, largest, load, maximum, only, store
+from swarmsvm.engine.kernel_rows import KernelRows, entry, extract, row, subtract_row
+from swarmsvm.engine.simd import (
+    TILE,
+    at_least,
+    double,
+    equal,
+    exp,
+    in_tiles,
+    largest,
+    load,
+    maximum,
+    only,
+    store,
+)
 
 # Neither may fuse a product with a sum, since LIBSVM rounds both.
 unfused, allocating, u64 = compiled("nnan", "nsz"), compiled(allocates=True), np.uint64
@@ -47,25 +59,26 @@ def retrace(
     return state.beta, _solve(rows, state, tol, MOST_ROWS_APART)
 
 
-def predict(rows: KernelRows, betas: np.ndarray, order: np.ndarray, test: np.ndarray) -> np.ndarray:
-    """Return ``betas @ K[:, test]``, added up in ``order``, which decides where terms cancel."""
-    pair, place = betas[:, order].nonzero()
-    support, ends = order[place].astype(np.uint32), pair.searchsorted(range(len(betas) + 1))
-    tiles = np.flatnonzero(np.bincount(support // TILE))
-    return _add_up(rows, tiles, ends.astype(np.uint32), support, betas[pair, support], test)
+def predict(X: np.ndarray, betas: np.ndarray, X_test: np.ndarray, gamma: float) -> np.ndarray:
+    """Return ``betas @ K(X, X_test)``, added up row by row, which decides where terms cancel."""
+    support, tiles = betas.any(axis=0), in_tiles(X_test)
+    sums = np.zeros((len(betas), len(tiles) * TILE))
+    _add_up(X[support], betas.T[support], aligned_copy(tiles), gamma, sums)
+    return sums[:, : len(X_test)]
 
 
-@allocating
-def _add_up(rows: KernelRows, tiles: Any, ends: Any, support: Any, beta: Any, test: Any) -> Any:
-    sums, line = np.empty((len(ends) - 1, len(test))), np.empty(len(rows.slot))
-    for t in range(len(test)):
-        exact_row(rows, test[t], tiles, line)
-        for k in range(len(sums)):
-            total = 0.0
-            for term in range(ends[k], ends[k + 1]):
-                total += beta[term] * line[support[term]]
-            sums[k, t] = total
-    return sums
+@unfused
+def _add_up(X: np.ndarray, betas: np.ndarray, tiles: np.ndarray, gamma: float, sums: Any) -> None:
+    for tile, columns in enumerate(tiles):
+        for i in range(len(X)):
+            squares = 0 * load(columns, 0)
+            for k in range(len(columns)):
+                difference = load(columns, k * TILE) - X[i, k]
+                squares = squares + difference * difference
+            K = exp(-gamma * squares)
+            for k, beta in enumerate(betas[i]):
+                if beta:
+                    store(sums[k], tile * TILE, load(sums[k], tile * TILE) + beta * K)
 
 
 @small
@@ -91,18 +104,22 @@ def _better(state: State, tile: int, values: Any, best: tuple) -> tuple[float, f
 
 
 @small
-def _survey(state: State, tile: int, gradient: Any, found: tuple) -> tuple[float, float, float]:
-    """Extend the steepest gradient that can rise, its position, and the lowest that can fall."""
-    top, position = _better(state, tile, only(state.can[RISE, tile], gradient), found[:2])
-    return top, position, min(found[2], -largest(only(state.can[FALL, tile], 0 - gradient)))
+def _steeper(state: State, tile: int, gradient: Any, best: tuple) -> tuple[float, float]:
+    """Extend the steepest gradient that can rise, and its position, by one tile."""
+    if not at_least(gradient, best[0]) & state.can[RISE, tile]:
+        return best
+    return _better(state, tile, only(state.can[RISE, tile], gradient), best)
 
 
 @unfused
-def _extremes(state: State) -> tuple[float, float, float]:
-    found = -np.inf, 0.0, np.inf
+def _extremes(state: State) -> tuple[tuple[float, float], float]:
+    """Return the steepest gradient that can rise, its position, and the lowest that can fall."""
+    steepest, depth = (-np.inf, 0.0), -np.inf
     for tile in state.tiles:
-        found = _survey(state, tile, load(state.gradient, tile * TILE), found)
-    return found
+        gradient = load(state.gradient, tile * TILE)
+        steepest = _steeper(state, tile, gradient, steepest)
+        depth = max(depth, largest(only(state.can[FALL, tile], 0 - gradient)))
+    return steepest, -depth
 
 
 @unfused
@@ -143,17 +160,25 @@ def _shrink(state: State, active: int, top: float, bottom: float) -> int:
 
 
 @small
-def _step(rows: KernelRows, state: State, i: int, outer: tuple) -> tuple[float, float, float]:
-    """Move row i and the partner that gains most; return the new extremes."""
-    K_i, beta, limits = row(rows, i), state.beta, state.limits
-    top, best = state.gradient[i], (0.0, 0.0)
+def _partner(rows: KernelRows, state: State, K_i: np.ndarray, top: float) -> int:
+    """Return the row that gains most by moving with row i."""
+    best = 0.0, 0.0
     for tile in state.tiles:
         if not state.can[FALL, tile]:
             continue
-        gap = maximum(only(state.can[FALL, tile], top - load(state.gradient, tile * TILE)), 0)
-        curvature = maximum(2 - 2 * double(load(rows.values, K_i[tile])), LEAST_CURVATURE)
-        best = _better(state, tile, gap * gap / curvature, best)
-    j = state.order[int(best[1])]
+        gap = maximum(top - load(state.gradient, tile * TILE), 0)
+        distance = 1 - double(load(rows.values, K_i[tile]))
+        # Dividing is slow, and most tiles can be seen to lose without it.
+        if at_least(gap * gap, 1.999999 * best[0] * distance) & state.can[FALL, tile]:
+            gains = gap * gap / maximum(2 * distance, LEAST_CURVATURE)
+            best = _better(state, tile, only(state.can[FALL, tile], gains), best)
+    return state.order[int(best[1])]
+
+
+@small
+def _step(rows: KernelRows, state: State, i: int, j: int, outer: tuple) -> tuple[float, float]:
+    """Move two rows; return the steepest gradient that can then rise, and its position."""
+    K_i, beta, limits, top = row(rows, i), state.beta, state.limits, state.gradient[i]
     K_j = row(rows, j)
     step = (top - state.gradient[j]) / max(2 - 2.0 * entry(rows, K_i, j), LEAST_CURVATURE)
     upper, lower, both = max(limits[i], 0.0), min(limits[j], 0.0), beta[i] + beta[j]
@@ -162,7 +187,7 @@ def _step(rows: KernelRows, state: State, i: int, outer: tuple) -> tuple[float, 
         new_i, new_j = (upper, both - upper) if new_i > upper else (new_i, new_j)
     elif new_j < lower:
         new_i, new_j = both - lower, lower
-    move_i, move_j, found = new_i - beta[i], new_j - beta[j], (-np.inf, 0.0, np.inf)
+    move_i, move_j, found = new_i - beta[i], new_j - beta[j], (-np.inf, 0.0)
     for t, new in ((i, new_i), (j, new_j)):
         change = int(abs(new) >= abs(limits[t])) - int(abs(beta[t]) >= abs(limits[t]))
         beta[t] = new
@@ -176,18 +201,24 @@ def _step(rows: KernelRows, state: State, i: int, outer: tuple) -> tuple[float, 
         from_i, from_j = double(load(rows.values, K_i[tile])), double(load(rows.values, K_j[tile]))
         stepped = load(state.gradient, tile * TILE) - (from_i * move_i + from_j * move_j)
         store(state.gradient, tile * TILE, stepped)
-        found = _survey(state, tile, stepped, found)
+        found = _steeper(state, tile, stepped, found)
     return found
 
 
 @unfused
 def _steps(rows: KernelRows, state: State, count: int, tol: float, outer: tuple) -> int:
     """Take steps until the active rows are solved, but ``count`` at most; return how many."""
-    top, position, bottom = _extremes(state)
+    top, position = _extremes(state)[0]
     for taken in range(count):
-        if top - bottom < tol:
+        if top == -np.inf:
             return taken
-        top, position, bottom = _step(rows, state, state.order[int(position)], outer)
+        i = state.order[int(position)]
+        j = _partner(rows, state, row(rows, i), top)
+        # A partner's gap is usually proof enough that the rows are not solved.
+        gap = top - state.gradient[j] if state.beta[j] > min(state.limits[j], 0) else 0
+        if gap < tol and top - _extremes(state)[1] < tol:
+            return taken
+        top, position = _step(rows, state, i, j, outer)
     return count
 
 
@@ -226,10 +257,10 @@ def _solve(rows: KernelRows, state: State, tol: float, most_apart: int) -> float
             taken = _steps_apart(few, active, count, tol, (rows, state, origin))
         else:
             taken = _steps(rows, state, count, tol, (rows, state, every))
-        steps, (top, _, bottom) = steps + taken, _extremes(state)
+        steps, ((top, _), bottom) = steps + taken, _extremes(state)
         if taken < count:  # go on with all the rows for one step, and then shrink again
             active, covered, count = _restore(rows, state, active), False, 1
-            top, _, bottom = _extremes(state)
+            (top, _), bottom = _extremes(state)
             if top - bottom < tol:
                 break
             continue

@@ -22,8 +22,8 @@ SEARCHES: dict[type, type[FastSearch]] = {SVC: SvmSearch, LSSVC: LssvmSearch}
 # An SVC's other settings must be at their defaults, unless handled here or unable to matter.
 SVC_HANDLED = {"C", "gamma", "class_weight", "tol"}
 SVC_IRRELEVANT = {"cache_size", "coef0", "degree", "random_state", "shrinking"}
-# What a fold keeps for each row, and for each entry where it has rows of its own.
-BYTES_A_ROW, BYTES_AN_ENTRY = 24, 32
+# What a fold keeps for each row and class, and for each entry where it has rows of its own.
+BYTES_A_ROW, BYTES_AN_ENTRY = 12, 32
 
 
 def fast_search(validation: Validation, space: SearchSpace, budget: int) -> FastSearch | None:
@@ -58,7 +58,7 @@ def fast_search(validation: Validation, space: SearchSpace, budget: int) -> Fast
     apart = steps is not None or spans[1][0] == "scale"
     count = len(splits) if splits else len(y) if type(model) is SVC else 1
     memory = get_config()["working_memory"] * 2**20
-    if (apart and not splits) or BYTES_A_ROW * count * len(y) > memory:
+    if (apart and not splits) or BYTES_A_ROW * len(classes) * count * len(y) > memory:
         return None
     problems = []
     for own in [[split] for split in splits] if apart and splits else [splits]:

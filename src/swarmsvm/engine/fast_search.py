@@ -15,6 +15,7 @@ from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.engine.quick_scores import FoldScorer
 from swarmsvm.engine.simd import TILE
 from swarmsvm.engine.svm_folds import SvmFolds
+from swarmsvm.engine.votes import contenders
 from swarmsvm.models.lssvm import require_memory, scale_gamma, winning_class
 from swarmsvm.tuning.validation import TIMES, Validation
 
@@ -99,15 +100,16 @@ class SvmSearch(FastSearch):
     PARAMETERS = "C", "gamma"
 
     def _set_up(self, model: Any, spans: list[tuple], budget: int, memory: float) -> None:
-        self.solvers = [SvmFolds(p, model.tol, memory / len(self.problems)) for p in self.problems]
+        share, signs_only = memory / len(self.problems), not self.scorer.ranks
+        self.solvers = [SvmFolds(p, model.tol, share, signs_only) for p in self.problems]
         n = max(len(p.X) for p in self.problems) + TILE
         left = memory - sum(solver.single.points.distances.nbytes for solver in self.solvers)
         # One cache of kernel rows serves every problem in turn. Each thread takes its own.
         self.room_size = int(np.clip(left / 8, 2 * n, n * n / 2))
         self.idle_rooms: list[np.ndarray] = []
-        self.pairs = self.solvers[0].pairs
-        self.towards_truth = np.array([1 - 2 * (self.scorer.truth == a) for a, _ in self.pairs])
-        self.ends = np.cumsum([solver.columns[-1].stop for solver in self.solvers])
+        self.pairs = self.solvers[0].single.pairs
+        self.ends = np.cumsum([solver.starts[-1] for solver in self.solvers])
+        self.starts = np.cumsum([0, *(len(test) for s in self.solvers for test in s.tests)])
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
         gammas = (
@@ -123,7 +125,9 @@ class SvmSearch(FastSearch):
         except IndexError:
             room = aligned((self.room_size,))
         C = float(penalty)
-        values, errors = np.concatenate([s.estimate(C, g, room) for s, g, _ in solves], axis=2)
+        values, errors = map(
+            np.hstack, zip(*(s.estimate(C, g, room) for s, g, _ in solves), strict=True)
+        )
         unsure = self._unsure(values, errors)
         # The winner's doubts go to SVC itself, unless that means a fit for every row.
         approximate = unsure is not None and self.problems[0].splits is not None
@@ -138,29 +142,35 @@ class SvmSearch(FastSearch):
 
     def _unsure(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray | None:
         """Mark the values to solve for again, if errors all one way could move the score."""
-        unsure = (abs(values) < errors) | self.scorer.ranks
-        if not unsure.any():
-            return None
-        if (self.scorer.ranks and not self.scorer.both_classes) or np.isinf(errors).any():
-            return unsure
-        shift = errors * self.towards_truth
-        best, worst = self.scorer.quickly([self._answers(values + s) for s in (shift, -shift)])
-        ranges = abs(best - worst)
+        fold, truth = self.scorer.fold, self.scorer.truth
+        if self.scorer.ranks:
+            if not self.scorer.both_classes or np.isinf(errors).any():
+                return np.ones(values.shape, bool)
+            shift = errors[0, fold] * (2 * truth - 1)
+            best, worst = values[0] + shift, values[0] - shift
+        else:
+            could_win = contenders(values, errors, self.pairs, self.starts)
+            if not (contested := could_win.sum(axis=0) > 1).any():
+                return None
+            is_truth = np.arange(len(could_win))[:, None] == truth
+            best, worst = (
+                (could_win * (1 + side)).argmax(axis=0) for side in (is_truth, ~is_truth)
+            )
+        ranges = np.ptp(self.scorer.quickly([best, worst]), axis=0)
+        ranges[np.isinf(errors).any(axis=0)] = np.inf
         if ranges.mean() <= SCORE_RANGE:
             return None
-        return unsure & (ranges > SCORE_RANGE)[self.scorer.fold]
+        unsure = (ranges > SCORE_RANGE)[None, fold]
+        if self.scorer.ranks:
+            return unsure
+        matters = (could_win & contested & unsure)[self.pairs].any(axis=1)
+        return matters & (abs(values) <= errors[:, fold])
 
     def _answers(self, values: np.ndarray) -> np.ndarray:
         if self.scorer.ranks:
             return values[0]
-        second = values >= 0  # SVC.predict gives a value of exactly zero to the second class
-        if len(self.pairs) == 1:
-            return second[0].view(np.int8)
-        votes = np.zeros((len(self.scorer.classes), values.shape[1]), np.int16)
-        for a, won in enumerate(np.split(second, np.arange(len(votes) - 1, 1, -1).cumsum())):
-            votes[a] += len(won) - won.sum(axis=0, dtype=np.int16)  # against each later class
-            votes[a + 1 :] += won
-        return votes.argmax(axis=0)
+        no_errors = np.zeros((len(values), len(self.starts) - 1))
+        return contenders(values, no_errors, self.pairs, self.starts).argmax(axis=0)
 
 
 class LssvmSearch(FastSearch):

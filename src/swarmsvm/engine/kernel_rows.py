@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmsvm.engine.compiling import aligned, aligned_copy, compiled, inlined, vectorised
-from swarmsvm.engine.simd import TILE, double, exp, largest, load, maximum, single, store
+from swarmsvm.engine.compiling import aligned_copy, compiled, inlined, vectorised
+from swarmsvm.engine.simd import TILE, double, exp, in_tiles, largest, load, maximum, single, store
 from swarmsvm.models.kernels import squared_distances
 
 u64 = np.uint64
@@ -37,18 +37,19 @@ class KernelRows(NamedTuple):
     gamma: float
     cutoff: float  # the exponent beyond which an entry is zero
     floor: float  # the entry at that exponent
+    needed: np.ndarray  # by tile; the others count as zero
     values: np.ndarray  # a tile of zeros, then one kernel row for each slot, in single precision
     tiles: np.ndarray  # where each tile of each slot starts in ``values``; 0 if it is all zero
+    reach: np.ndarray  # for each slot, a bit for each tile that is not all zero
     slot: np.ndarray  # where each row is kept, or -1
     usage: np.ndarray  # the row in each slot, and when it was last used
     counters: np.ndarray  # requests made, slots filled, the next slot to consider for reuse
-    scratch: np.ndarray  # the single-precision solver's working space
 
 
 def tile_points(X: np.ndarray, memory: float, dtype: type) -> Points:
     """Lay out ``X``, a whole number of tiles long, with distances if ``memory`` bytes hold them."""
     n, width = X.shape
-    centred = (X - np.median(X, axis=0)).reshape(-1, TILE, width).transpose(0, 2, 1)
+    centred = in_tiles(X - np.median(X, axis=0))
     columns = aligned_copy(centred, dtype)
     blurred = dtype is np.float32 and abs(centred).max() > LARGEST_SINGLE_FEATURE
     remainders = aligned_copy((centred - columns)[: None if blurred else 0], dtype)
@@ -62,17 +63,25 @@ def tile_points(X: np.ndarray, memory: float, dtype: type) -> Points:
     return Points(columns, remainders, distances, np.zeros((n, n // TILE), dtype))
 
 
-def kernel_rows(points: Points, gamma: float, room: np.ndarray) -> KernelRows:
-    """Start an empty cache in ``room``, an array that must hold two rows and a tile."""
+def kernel_rows(points: Points, gamma: float, room: np.ndarray, columns: Any = True) -> KernelRows:
+    """Start an empty cache of the marked columns. ``room`` must hold two rows and a tile."""
     n, values = len(points.nearest), room.view(np.float32)
     cheap = points.columns.shape[1] <= FEW_FEATURES and points.columns.dtype == np.float32
     most = CACHE_BYTES // 4 if cheap else np.inf
     slots = int(np.clip((min(most, len(values)) - TILE) // n, 2, n))
     values[:TILE] = 0
     tiles, usage = np.empty((slots, n // TILE), u64), np.zeros((2, slots), np.int64)
-    cache = values, tiles, np.full(n, -1), usage, np.zeros(3, np.int64)
-    cutoff, scratch = NEGLIGIBLE_EXPONENT[points.columns.itemsize], aligned((4, n), np.float32)
-    return KernelRows(points, gamma, cutoff, np.exp(-cutoff), *cache, scratch)
+    cache = (
+        values,
+        tiles,
+        np.empty((slots, -(-n // TILE**2)), u64),
+        np.full(n, -1),
+        usage,
+        np.zeros(3, np.int64),
+    )
+    cutoff = NEGLIGIBLE_EXPONENT[points.columns.itemsize]
+    needed = np.full(n, columns).reshape(-1, TILE).max(axis=1)
+    return KernelRows(points, gamma, cutoff, np.exp(-cutoff), needed, *cache)
 
 
 @inlined
@@ -89,12 +98,6 @@ def _distances(points: Points, i: int, tile: int) -> Any:
     return squares
 
 
-@inlined
-def _kernel(rows: KernelRows, distances: Any) -> Any:
-    # Cut off inside a tile too, or an entry would depend on the class of its neighbours.
-    return maximum(exp(-rows.gamma * distances) - rows.floor, 0)
-
-
 @vectorised
 def _fill_row(rows: KernelRows, i: int) -> None:
     slot, slots = rows.counters[1], len(rows.tiles)
@@ -109,15 +112,18 @@ def _fill_row(rows: KernelRows, i: int) -> None:
     rows.slot[i], rows.usage[0, slot] = slot, i
     place, nearest = TILE + slot * len(rows.slot), rows.points.nearest[i]
     cutoff = min(rows.cutoff, SINGLE_UNDERFLOW)
+    rows.reach[slot] = 0
     for tile in range(len(nearest)):
         rows.tiles[slot, tile] = 0
-        if rows.gamma * nearest[tile] >= cutoff:
+        if rows.gamma * nearest[tile] >= cutoff or not rows.needed[tile]:
             continue
         distances = _distances(rows.points, i, tile)
         nearest[tile] = -largest(0 - distances)
         if rows.gamma * nearest[tile] < cutoff:
-            store(rows.values, place, single(_kernel(rows, distances)))
+            # Cut off inside a tile too, or an entry would depend on the class of its neighbours.
+            store(rows.values, place, single(maximum(exp(-rows.gamma * distances) - rows.floor, 0)))
             rows.tiles[slot, tile] = place
+            rows.reach[slot, tile // TILE] |= u64(1) << u64(tile % TILE)
             place += TILE
 
 
@@ -153,8 +159,15 @@ def extract(rows: KernelRows, part: np.ndarray) -> KernelRows:
     values = np.zeros((m, tiles * TILE), np.float32)
     gather(rows, part, part, values)
     starts = np.arange(0, values.size, TILE).astype(u64).reshape(m, tiles)
-    cache = values.ravel(), starts, np.arange(m), np.zeros((2, m), np.int64), rows.counters.copy()
-    return KernelRows(*rows[:4], *cache, rows.scratch)
+    cache = (
+        values.ravel(),
+        starts,
+        starts,
+        np.arange(m),
+        np.zeros((2, m), np.int64),
+        rows.counters.copy(),
+    )
+    return KernelRows(*rows[:5], *cache)
 
 
 @compiled()
@@ -164,34 +177,3 @@ def subtract_row(rows: KernelRows, i: int, times: float, tiles: Any, out: np.nda
     for tile in tiles:
         K = double(load(rows.values, K_i[tile]))
         store(out, tile * TILE, load(out, tile * TILE) - times * K)
-
-
-@compiled("contract", "nnan", "nsz", allocates=True)
-def kernel_product(rows: KernelRows, betas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Return ``betas @ K[:, wanted]``, summed in double precision."""
-    width = len(wanted) + -len(wanted) % TILE
-    sums, block = np.zeros((len(betas), width)), np.zeros((TILE, width), np.float32)
-    for start in range(0, betas.shape[1], TILE):
-        users, sizes = [], np.zeros(TILE)
-        for k in range(len(betas)):
-            squares = load(betas[k], start) * load(betas[k], start)
-            if largest(squares):
-                users.append(k)
-                store(sizes, 0, load(sizes, 0) + squares)
-        which = start + np.flatnonzero(sizes)
-        gather(rows, which, wanted, block)
-        for k in users:
-            for column in range(0, width, TILE):
-                terms = load(sums[k], column)
-                for place, i in enumerate(which):
-                    if betas[k, i]:
-                        terms = terms + betas[k, i] * double(load(block[place], column))
-                store(sums[k], column, terms)
-    return sums[:, : len(wanted)]
-
-
-@vectorised
-def exact_row(rows: KernelRows, i: int, tiles: np.ndarray, out: np.ndarray) -> None:
-    """Write those tiles of row i to ``out``, as precise as the points are."""
-    for tile in tiles:
-        store(out, tile * TILE, _kernel(rows, _distances(rows.points, i, tile)))

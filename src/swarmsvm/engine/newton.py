@@ -8,7 +8,29 @@ import numpy as np
 from scipy.linalg import LinAlgError
 
 from swarmsvm.engine.compiling import compiled
+from swarmsvm.engine.kernel_rows import KernelRows, gather, subtract_row
+from swarmsvm.engine.tiled_smo import Dual
 from swarmsvm.models.lssvm import factorise, solve_lssvm
+
+
+def move_free_rows(rows: KernelRows, dual: Dual, tiles: np.ndarray) -> None:
+    """Make a Newton move, and bring the gradient up to date."""
+    free = np.flatnonzero((dual.beta != 0) & (dual.beta != dual.limits))
+    K, before = np.empty((len(free), len(free))), dual.beta[free]
+    gather(rows, free, free, K)
+    dual.beta[free] = moved = newton_move(K, dual.limits[free], before, dual.gradient[free])
+    _follow(rows, free, moved - before, tiles, dual.gradient)
+
+
+@compiled(allocates=True)
+def _follow(
+    rows: KernelRows, free: np.ndarray, move: np.ndarray, tiles: np.ndarray, gradient: np.ndarray
+) -> None:
+    change = np.zeros(len(gradient))  # so that the gradient is rounded only once
+    for k in range(len(free)):
+        subtract_row(rows, free[k], move[k], tiles, change)
+    for t in range(len(gradient)):
+        gradient[t] += change[t]
 
 
 def newton_move(

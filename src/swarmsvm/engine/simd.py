@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
@@ -17,7 +18,14 @@ from numba.extending import models, overload, register_model, type_callable
 intrinsic: Any = extending.intrinsic  # its callers do not pass the first argument
 TILE = 64
 _SINGLES, _DOUBLES = ir.VectorType(ir.FloatType(), TILE), ir.VectorType(ir.DoubleType(), TILE)
+_FALSE = ir.IntType(1)(0)
 _SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
+
+
+def in_tiles(X: np.ndarray) -> np.ndarray:
+    """Index a table by tile, column and place in the tile. Its last row fills the last tile."""
+    rows = np.minimum(np.arange(len(X) + -len(X) % TILE), len(X) - 1)
+    return X[rows].reshape(-1, TILE, X.shape[1]).transpose(0, 2, 1)
 
 
 class Tile(types.Type):
@@ -64,6 +72,12 @@ def only(typing: Any, bits: Any, values: Any) -> tuple:
     return values(types.uint64, values), generate
 
 
+@intrinsic
+def trailing_zeros(typing: Any, bits: Any) -> tuple:
+    """Return the place of the lowest bit that is set."""
+    return types.uint64(types.uint64), lambda _, code, __, given: code.cttz(given[0], _FALSE)
+
+
 def _operation(emit: Callable, result: Callable = lambda tile: tile, symbol: Any = None) -> Any:
     """Make ``emit(builder, a, b)`` callable on tiles. A number stands for a tile full of it."""
     symbol = symbol or (lambda a, b=0: (emit, result))  # never called: compiled code only names it
@@ -103,9 +117,12 @@ def _shift_left(builder: Any, a: Any, b: Any) -> Any:
     return builder.bitcast(builder.shl(builder.bitcast(a, whole), builder.fptoui(b, whole)), a.type)
 
 
+def _bits(builder: Any, relation: str, a: Any, b: Any) -> Any:
+    return builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(TILE))
+
+
 def _first_equal(builder: Any, a: Any, b: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered("==", a, b), ir.IntType(TILE))
-    return builder.cttz(bits, ir.IntType(1)(0))
+    return builder.cttz(_bits(builder, "==", a, b), _FALSE)
 
 
 for _name in ("add", "sub", "mul", "truediv"):
@@ -117,6 +134,7 @@ single = _operation(lambda code, a: code.fptrunc(a, _SINGLES), lambda _: Tile(ty
 double = _operation(lambda code, a: code.fpext(a, _DOUBLES), lambda _: Tile(types.float64))
 largest = _operation(lambda code, a: _reduce(code, "fmax", a), lambda tile: tile.dtype)
 total = _operation(lambda code, a: _reduce(code, "fadd", a.type.element(0), a), lambda t: t.dtype)
+at_least = _operation(lambda code, a, b: _bits(code, ">=", a, b), lambda _: types.uint64)
 find = _operation(_first_equal, lambda _: types.int64)  # a value's first place, or else TILE
 
 

@@ -1,0 +1,192 @@
+"""Solve the dual of every fold and pair of classes in turn, each from zero."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmsvm.engine.compiling import compiled, vectorised
+from swarmsvm.engine.kernel_rows import KernelRows, gather
+from swarmsvm.engine.newton import move_free_rows
+from swarmsvm.engine.simd import TILE, double, load, store
+from swarmsvm.engine.tiled_smo import Dual, ascend, empty_dual, intercept, places, survey
+
+STEPS_BEFORE_NEWTON = 500
+MAX_STEPS = 5 * 10**6  # far more than a solve needs, unless float32 cannot reach the tolerance
+# Where only signs count, a solve may end once the held-out values are so many gaps from zero.
+CLEARANCE, WIDEST_GAP = 5, 0.05
+
+
+class Problems(NamedTuple):
+    """What every candidate shares. Rows go by their places in the tiles."""
+
+    codes: np.ndarray
+    pairs: np.ndarray  # of classes
+    tiles: np.ndarray  # a line for each pair counts, then lists, the tiles of its rows
+    weights: np.ndarray  # a line for each fold
+    tests: np.ndarray  # the held-out rows, fold after fold
+    starts: np.ndarray  # of each fold among them, and the end
+
+
+class Solutions(NamedTuple):
+    """One candidate's results."""
+
+    values: np.ndarray  # by pair and held-out row
+    b_ranges: np.ndarray  # by pair and fold; infinite where the solver gave up
+    norms: np.ndarray  # of beta
+    betas: np.ndarray  # by fold, other class and row, if there are more than two classes
+
+
+def solve_all(rows: KernelRows, problems: Problems, C: float, tol: float, early: bool) -> Solutions:
+    """Return the held-out decision values; if ``early``, only their signs need be right."""
+    (folds, n), pairs = problems.weights.shape, len(problems.pairs)
+    others = problems.pairs[-1, 1] * (pairs > 1)
+    values, betas = np.empty((pairs, len(problems.tests))), np.zeros((folds, others, n))
+    found = Solutions(values, np.empty((pairs, folds)), np.empty((pairs, folds)), betas)
+    gaps, dual = (tol, max(tol, WIDEST_GAP * (early and pairs == 1))), empty_dual(n)
+    work, progress = (
+        (rows, problems, found, dual, C, gaps, (STEPS_BEFORE_NEWTON, MAX_STEPS)),
+        (0, 0, 0),
+    )
+    while (progress := _solve_from(*work, *progress))[0] < pairs * folds:
+        tiles = problems.tiles[progress[0] // folds]
+        move_free_rows(rows, dual, tiles[1 : 1 + tiles[0]])
+    if pairs > 1:  # a gradient was kept for its pair's own classes alone
+        _add_kernel_sums(rows, problems, found)
+    return found
+
+
+@vectorised
+def _solve_from(
+    rows: KernelRows,
+    problems: Problems,
+    found: Solutions,
+    dual: Dual,
+    C: float,
+    gaps: tuple[float, float],
+    lots: tuple[int, int],
+    *progress: int,
+) -> tuple[int, int, int]:
+    """Go on until a Newton move is due. Return the problem, its steps so far, and its next lot."""
+    (first, taken, steps), (tol, widest), folds = progress, gaps, len(problems.weights)
+    fewest_steps, most_steps = lots
+    for k in range(first, len(problems.pairs) * folds):
+        pair, fold = divmod(k, folds)
+        tiles = problems.tiles[pair][1 : 1 + problems.tiles[pair, 0]]
+        if not taken:
+            _start(rows, problems, dual, tiles, pair, fold, C)
+            steps = fewest_steps
+        survey(rows, dual, tiles)
+        left, goal = steps, widest
+        while True:
+            left, top, bottom = ascend(rows, dual, tiles, goal, left)
+            b, b_range, free = intercept(rows, dual, tiles, top, bottom)
+            if top - bottom < goal:
+                clear = (_hold_out(problems, found, dual, pair, fold, b) - b_range) / CLEARANCE
+                if top - bottom < max(tol, clear):
+                    break
+                goal = max(tol, clear, min(goal, top - bottom) / 4)
+            elif (taken := taken + steps) > most_steps:
+                _hold_out(problems, found, dual, pair, fold, b)
+                b_range = np.inf
+                break
+            else:
+                # Roughly what a Newton move costs, in steps. It's made once SMO has spent as much.
+                cost = int((free + 100.0) ** 3 / (3 * (len(tiles) * TILE + 800)))
+                due = free > 2 and cost <= steps
+                left = steps = min(max(cost * 5 // 4, fewest_steps), 4 * steps, most_steps // 50)
+                if due:
+                    return k, taken, steps
+        found.b_ranges[pair, fold], taken = b_range, 0
+        _finish(rows, problems, found, dual, tiles, pair, fold)
+    return len(problems.pairs) * folds, 0, 0
+
+
+@vectorised
+def _start(
+    rows: KernelRows,
+    problems: Problems,
+    dual: Dual,
+    tiles: np.ndarray,
+    pair: int,
+    fold: int,
+    C: float,
+) -> None:
+    first, second, weights = (
+        problems.pairs[pair, 0],
+        problems.pairs[pair, 1],
+        problems.weights[fold],
+    )
+    for tile in tiles:
+        for t in places(rows, tile):
+            sign = int(problems.codes[t] == second) - int(problems.codes[t] == first)
+            # Held-out rows start at 0, not at their label, which rounding would remember.
+            dual.limits[t], dual.gradient[t] = sign * C * weights[t], sign * (weights[t] > 0)
+
+
+@vectorised
+def _hold_out(
+    problems: Problems, found: Solutions, dual: Dual, pair: int, fold: int, b: float
+) -> float:
+    """Write a fold's values, or with many classes just b; return the least size among them."""
+    own = slice(problems.starts[fold], problems.starts[fold + 1])
+    values, nearest = found.values[pair][own], np.inf
+    if len(problems.pairs) > 1:
+        values[:] = b
+        return 0.0
+    for k, t in enumerate(problems.tests[own]):
+        values[k] = np.sign(dual.limits[t]) - dual.gradient[t] + b  # the gradient has lost K beta
+        nearest = min(nearest, abs(values[k]))
+    return nearest
+
+
+@vectorised
+def _finish(
+    rows: KernelRows,
+    problems: Problems,
+    found: Solutions,
+    dual: Dual,
+    tiles: np.ndarray,
+    pair: int,
+    fold: int,
+) -> None:
+    """Move beta from the working space to the solutions."""
+    first, second, squares = problems.pairs[pair, 0], problems.pairs[pair, 1], 0.0
+    for tile in tiles:
+        for t in places(rows, tile):
+            beta = dual.beta[t]
+            if beta:
+                squares, dual.beta[t] = squares + beta * beta, 0
+                if len(problems.pairs) > 1:
+                    found.betas[fold, first if beta > 0 else second - 1, t] = beta
+    found.norms[pair, fold] = np.sqrt(squares)
+
+
+@compiled("contract", "nnan", "nsz", allocates=True)
+def _add_kernel_sums(rows: KernelRows, problems: Problems, found: Solutions) -> None:
+    """Add ``K beta`` to the values, in double precision, reading each row of ``K`` once."""
+    (folds, others, n), tests, used = (
+        found.betas.shape,
+        problems.tests,
+        np.zeros(len(rows.slot), np.bool_),
+    )
+    for line in found.betas.reshape(-1, n):
+        used |= line != 0
+    block, sums = np.zeros((TILE, len(tests) + TILE), np.float32), np.zeros(TILE)
+    for code in range(others + 1):
+        support = np.flatnonzero(used & (problems.codes == code))
+        pairs = np.flatnonzero((problems.pairs[:, 0] == code) | (problems.pairs[:, 1] == code))
+        for start in range(0, len(support), TILE):
+            which = support[start : start + TILE]
+            gather(rows, which, tests, block)
+            for fold in range(folds):
+                end = problems.starts[fold + 1]
+                for column in range(problems.starts[fold], end, TILE):
+                    for other, pair in enumerate(pairs):
+                        terms, betas = 0 * load(sums, 0), found.betas[fold, other]
+                        for place, i in enumerate(which):
+                            if betas[i]:
+                                terms = terms + betas[i] * double(load(block[place], column))
+                        store(sums, 0, terms)
+                        values = found.values[pair][column:end]
+                        for t in range(min(TILE, len(values))):
+                            values[t] += sums[t]
