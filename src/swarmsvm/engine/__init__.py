@@ -78,9 +78,9 @@ def solve_lssvm(X: np.ndarray, gamma: float, ridges: Any, targets: np.ndarray) -
     """Return the LSSVM's ``(alpha, b)``, by conjugate gradients."""
     if len(X) < FEWEST_ITERATIVE_ROWS or not _compiled_sum_serves(X, X, gamma):
         return None
-    from swarmsvm.engine.low_rank import conjugate_gradients
+    from swarmsvm.engine.iterative import fit
 
-    return conjugate_gradients(X, gamma, ridges, targets)
+    return fit(X, gamma, ridges, targets)
 
 
 def _compiled_sum_serves(X: np.ndarray, centres: np.ndarray, gamma: float) -> bool:

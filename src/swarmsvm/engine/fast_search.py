@@ -174,7 +174,7 @@ class SvmSearch(FastSearch):
 
 
 class LssvmSearch(FastSearch):
-    """``LSSVC``: from a table over the whole box where one pays, and otherwise by Cholesky."""
+    """``LSSVC``: from a table over the whole box where one pays, and otherwise one by one."""
 
     PARAMETERS = "c", "sigma"
 
@@ -209,19 +209,27 @@ class LssvmSearch(FastSearch):
         return _outcomes(scores, True, time.perf_counter() - start)
 
     def held_out(self, params: dict) -> np.ndarray | None:
+        c, width = (self.fixed | params).values()
         with threads_for(self.rows):
-            return self._exact(*(self.fixed | params).values())
+            return self._values(c, width, exact=True)[0]
 
     def _scores(self, penalty: float, width: Any, exact: bool) -> Scores:
-        values = self._exact(penalty, width)
-        return None if values is None else self._scored(values[None]), False
+        values, iterated = self._values(penalty, width, exact)
+        if values is None:
+            return None, False
+        return self._scored(values[None]), iterated and self.scorer.ranks
 
-    def _exact(self, c: float, sigma: Any) -> np.ndarray | None:
-        solves = zip(self.solvers, self._sigmas(sigma), strict=True)
-        try:
-            return np.concatenate([solver.exact(c, own) for solver, own in solves])
-        except np.linalg.LinAlgError:
-            return None
+    def _values(self, c: float, width: Any, exact: bool) -> tuple[np.ndarray | None, bool]:
+        """Return the held-out values, and whether any came from conjugate gradients."""
+        parts, iterated = [], False
+        for solver, sigma in zip(self.solvers, self._sigmas(width), strict=True):
+            values = None if exact else solver.iterated(c, sigma)
+            iterated |= values is not None
+            try:
+                parts.append(solver.exact(c, sigma) if values is None else values)
+            except np.linalg.LinAlgError:
+                return None, False
+        return np.concatenate(parts), iterated
 
     def _scored(self, values: np.ndarray) -> np.ndarray:
         if self.scorer.ranks:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from swarmsvm.engine.folds import Folds
+from swarmsvm.engine.iterative import solve_folds
 from swarmsvm.engine.low_rank import gram, pivoted_cholesky
 from swarmsvm.engine.tridiagonal import ShiftedSystems
 from swarmsvm.models import lssvm
@@ -46,6 +47,13 @@ class LssvmFolds:
             values.append(K[test].take(train, axis=1) @ alpha + b)
         return np.concatenate(values)
 
+    def iterated(self, c: float, sigma: float) -> np.ndarray | None:
+        """Return ``exact(c, sigma)`` to about 1e-6 and with its winners, if that is quicker."""
+        if self.leaves_one_out:
+            return None
+        inverse_ridges, tests = self._row_weights / lssvm.ridge(c), [t for _, t in self.splits]
+        return solve_folds(self.X, sigma**-2.0, inverse_ridges, self.targets, tests)
+
     def for_every_c(self, c: np.ndarray, sigma: float, wanted: Any = slice(None)) -> np.ndarray:
         """Return nearly ``exact(c, sigma)[wanted]``, for each ``c`` along a new first axis.
 
@@ -55,9 +63,7 @@ class LssvmFolds:
         """
         n, ridges = len(self.targets), np.asarray(lssvm.ridge(c))
         rhs = np.column_stack([np.ones(n), self.targets])
-        weights = np.array(
-            [np.bincount(s[0], w, n) for s, w in zip(self.splits, self.weights, strict=True)]
-        )
+        weights = self._row_weights
         fitted = np.zeros((len(weights), n, len(c), rhs.shape[1]))
         leverage, needed = np.zeros((n, len(c))), np.zeros(n, bool)
         if self.leaves_one_out:
@@ -85,6 +91,12 @@ class LssvmFolds:
         return by_c.reshape(*by_c.shape[:2], *self.targets.shape[1:])
 
     @cached_property
+    def _row_weights(self) -> np.ndarray:
+        """A line for each fold, with zeros for the rows that it does not train on."""
+        folds = zip(self.splits, self.weights, strict=True)
+        return np.array([np.bincount(train, w, len(self.X)) for (train, _), w in folds])
+
+    @cached_property
     def _tree(self) -> np.ndarray:
         return linkage(self.X, "single")
 
@@ -110,6 +122,5 @@ class LssvmFolds:
             # where classes meet. Elsewhere the factor may leave out more.
             contest = np.exp(-2 * self._to_other_class[rows] / sigma**2).clip(LEAST_CONTEST)
             tol = self.tolerance / 4 * ridges[rows].clip(max=0.01) / contest
-            factor = pivoted_cholesky(self.X[rows], sigma**-2.0, tol, max_rank=len(rows))
-            assert factor
-            yield rows[factor[0]], factor[1]
+            order, G = pivoted_cholesky(self.X[rows], sigma**-2.0, tol, max_rank=len(rows))
+            yield rows[order], G
