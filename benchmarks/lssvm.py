@@ -8,9 +8,9 @@ from sklearn.model_selection import cross_val_score
 from benchmarks.common import ask_peer, row, timed, wang_rows
 from swarmsvm import LSSVC, SwarmSearchCV
 from swarmsvm.engine.chebyshev import Table
-from swarmsvm.engine.fast_search import TABLE_TOLERANCE
 from swarmsvm.engine.folds import Folds
 from swarmsvm.engine.lssvm_folds import LssvmFolds
+from swarmsvm.engine.lssvm_search import TABLE_TOLERANCE
 from swarmsvm.models.kernels import rbf_kernel
 from swarmsvm.papers.wang import WANG_BOX
 

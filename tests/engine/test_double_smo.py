@@ -62,7 +62,7 @@ def test_equal_classes_and_a_kernel_that_is_all_but_constant(seed):
     assert largest_gap(*equal_classes(seed), wide) < 1e-3
 
 
-@pytest.mark.parametrize("features", [2, 20])  # distances computed, and stored
+@pytest.mark.parametrize("features", [2, 70])  # distances computed, and stored
 def test_a_long_solve_shrinks_and_stops_where_libsvm_does(features):
     X, y = make_classification(300, features, n_redundant=0, flip_y=0.6, random_state=1)
     assert largest_gap(X, y, [(200.0, 0.05), (3.0, 0.5)]) < 1e-6

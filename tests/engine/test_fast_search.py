@@ -22,7 +22,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_class_weight
 
-from swarmsvm import LSSVC, SwarmSearchCV
+from swarmsvm import LSSVC, SwarmSearchCV, engine
 
 SVM_BOX = {"C": (0.1, 100), "gamma": (0.01, 100)}
 LSSVM_BOX = {"c": (0.01, 100), "sigma": (0.3, 10)}
@@ -141,6 +141,25 @@ def test_equal_classes_and_a_narrow_kernel_score_as_in_scikit_learn(scoring):
     box = {"C": (0.1, 2), "gamma": (0.5, 1000)}
     fast, gap = both_routes(SVC(), box, X, y, scoring=scoring)
     assert fast and gap <= 1.01 / 200
+
+
+@pytest.mark.parametrize("classes", [3, 12])
+def test_votes_among_equal_classes_under_a_narrow_kernel_fall_as_in_scikit_learn(classes):
+    X, y = np.random.default_rng(classes).normal(size=(120, 10)), np.arange(120) % classes
+    assert both_routes(SVC(), {"C": (0.1, 20), "gamma": (2, 100)}, X, y) == (True, 0)
+
+
+@pytest.mark.parametrize("classes, scoring", [(2, "accuracy"), (2, "roc_auc"), (3, "accuracy")])
+@pytest.mark.parametrize("tol", [1e-3, 1e-8])  # tied values; beyond single precision
+def test_pooled_left_out_values_that_are_in_doubt(classes, scoring, tol):
+    # Leaving out a row of the larger class makes the classes equal.
+    X, y = np.random.default_rng(0).normal(size=(31, 10)), np.arange(31) % classes
+    box, settings = {"C": (0.1, 20), "gamma": (1, 10)}, {"cv": "loo", "scoring": scoring}
+    search = SwarmSearchCV(SVC(tol=tol), box, method="random", max_evals=4, **settings)
+    with engine.switched_off():
+        expected = search.fit(X, y).cv_results_["mean_test_score"]
+    assert search.fit(X, y).cv_results_["mean_test_score"] == pytest.approx(expected)
+    assert search.fast_path_
 
 
 def test_tied_values_in_folds_that_repeat_rows_are_left_to_scikit_learn():

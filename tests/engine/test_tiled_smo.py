@@ -19,9 +19,15 @@ def problem(seed):
     return X, np.where(X[:, 0] * X[:, 1] + rng.normal(0, 0.3, 150) > 0, 1.0, -1.0)
 
 
+def all_folds(solver, C, gamma, room=10**5):
+    return [
+        np.hstack(parts) for parts in zip(*solver.estimates(C, gamma, np.empty(room)), strict=True)
+    ]
+
+
 def estimate(X, y, C, gamma, tol, room=10**5, signs_only=False):
     folds = Folds(X, (y > 0).astype(int), np.array([-1, 1]), list(KFold(4).split(X)))
-    return SvmFolds(folds, tol, 1e8, signs_only).estimate(C, gamma, np.empty(room))[0][0]
+    return all_folds(SvmFolds(folds, tol, 1e8, signs_only), C, gamma, room)[0][0]
 
 
 def by_libsvm(X, y, C, gamma, tol):
@@ -62,8 +68,8 @@ def test_a_solve_that_gives_up_says_that_its_error_is_unknown(monkeypatch):
     X, y = problem(0)
     folds = Folds(X, (y > 0).astype(int), np.array([-1, 1]), list(KFold(4).split(X)))
     solver = SvmFolds(folds, 1e-4, 1e8)
-    assert np.isinf(solver.estimate(1000.0, 0.05, np.empty(10**5))[1]).all()
-    assert solver.estimate(0.1, 0.05, np.empty(10**5))[1].max() < 1e-3
+    assert np.isinf(all_folds(solver, 1000.0, 0.05)[1]).all()
+    assert all_folds(solver, 0.1, 0.05)[1].max() < 1e-3
 
 
 @pytest.mark.parametrize("classes, n", [(3, 400), (7, 150), (30, 300)])
@@ -75,7 +81,7 @@ def test_every_pair_of_many_classes_has_libsvms_values(classes, n):
     solver = SvmFolds(Folds(X, y, np.arange(classes), splits), 1e-5, 1e8)
     model = SVC(C=20, gamma=0.3, tol=1e-6, decision_function_shape="ovo")
     expected = [model.fit(X[train], y[train]).decision_function(X[test]) for train, test in splits]
-    values = solver.estimate(20.0, 0.3, np.empty(10**5))[0]
+    values = all_folds(solver, 20.0, 0.3)[0]
     np.testing.assert_allclose(-values.T, np.concatenate(expected), atol=1e-3)
 
 

@@ -14,7 +14,6 @@ from swarmsvm.engine.simd import (
     TILE,
     at_least,
     double,
-    equal,
     exp,
     in_tiles,
     largest,
@@ -22,6 +21,7 @@ from swarmsvm.engine.simd import (
     maximum,
     only,
     store,
+    trailing_zeros,
 )
 
 # Neither may fuse a product with a sum, since LIBSVM rounds both.
@@ -33,6 +33,8 @@ STEPS_BETWEEN_SHRINKS = 1000
 MAX_STEPS = 10**8
 MOST_ROWS_APART = 2000  # their kernel takes 16 MB
 RISE, FALL = range(2)
+
+Best = tuple[float, Any]  # a value, and the row that has it
 
 
 class State(NamedTuple):
@@ -59,20 +61,25 @@ def retrace(
     return state.beta, _solve(rows, state, tol, MOST_ROWS_APART)
 
 
-def predict(X: np.ndarray, betas: np.ndarray, X_test: np.ndarray, gamma: float) -> np.ndarray:
-    """Return ``betas @ K(X, X_test)``, added up row by row, which decides where terms cancel."""
-    support, tiles = betas.any(axis=0), in_tiles(X_test)
+def predict(
+    X: np.ndarray, betas: np.ndarray, X_test: np.ndarray, gamma: float, distances: Any = None
+) -> np.ndarray:
+    """Return ``betas @ K(X, X_test)``, added up row by row, which decides where terms cancel.
+
+    The squared ``distances`` from ``X_test`` to ``X`` may be given, if they are known.
+    """
+    tiles = in_tiles(X_test if distances is None else distances)
     sums = np.zeros((len(betas), len(tiles) * TILE))
-    _add_up(X[support], betas.T[support], aligned_copy(tiles), gamma, sums)
+    _add_up(X, betas.T.copy(), aligned_copy(tiles), distances is not None, gamma, sums)
     return sums[:, : len(X_test)]
 
 
 @unfused
-def _add_up(X: np.ndarray, betas: np.ndarray, tiles: np.ndarray, gamma: float, sums: Any) -> None:
+def _add_up(X: Any, betas: Any, tiles: Any, known: bool, gamma: float, sums: Any) -> None:
     for tile, columns in enumerate(tiles):
         for i in range(len(X)):
-            squares = 0 * load(columns, 0)
-            for k in range(len(columns)):
+            squares = load(columns, i * TILE) if known else 0 * load(columns, 0)
+            for k in range(0 if known else len(columns)):
                 difference = load(columns, k * TILE) - X[i, k]
                 squares = squares + difference * difference
             K = exp(-gamma * squares)
@@ -94,27 +101,31 @@ def _is_free(state: State, t: int) -> bool:
 
 
 @small
-def _better(state: State, tile: int, values: Any, best: tuple) -> tuple[float, float]:
-    """Extend the largest value so far, and its last position, by one tile."""
+def _better(state: State, tile: int, values: Any, best: Best) -> Best:
+    """Extend the best so far by one tile. Of equal values, the last in ``order`` wins."""
     value = largest(values)
     if value < best[0]:
         return best
-    last = largest(equal(values, value) * load(state.position, tile * TILE))
-    return value, max(last, best[1]) if value == best[0] else last
+    bits = at_least(values, value)
+    if bits & (bits - u64(1)):
+        positions = only(bits, load(state.position, tile * TILE))
+        bits = at_least(positions, largest(positions))
+    t = u64(tile * TILE) + trailing_zeros(bits)
+    return best if value == best[0] and state.position[t] < state.position[best[1]] else (value, t)
 
 
 @small
-def _steeper(state: State, tile: int, gradient: Any, best: tuple) -> tuple[float, float]:
-    """Extend the steepest gradient that can rise, and its position, by one tile."""
+def _steeper(state: State, tile: int, gradient: Any, best: Best) -> Best:
+    """Extend the steepest gradient that can rise by one tile."""
     if not at_least(gradient, best[0]) & state.can[RISE, tile]:
         return best
     return _better(state, tile, only(state.can[RISE, tile], gradient), best)
 
 
 @unfused
-def _extremes(state: State) -> tuple[tuple[float, float], float]:
-    """Return the steepest gradient that can rise, its position, and the lowest that can fall."""
-    steepest, depth = (-np.inf, 0.0), -np.inf
+def _extremes(state: State) -> tuple[Best, float]:
+    """Return the steepest gradient that can rise, with its row, and the lowest that can fall."""
+    steepest, depth = (-np.inf, u64(0)), -np.inf
     for tile in state.tiles:
         gradient = load(state.gradient, tile * TILE)
         steepest = _steeper(state, tile, gradient, steepest)
@@ -160,9 +171,9 @@ def _shrink(state: State, active: int, top: float, bottom: float) -> int:
 
 
 @small
-def _partner(rows: KernelRows, state: State, K_i: np.ndarray, top: float) -> int:
-    """Return the row that gains most by moving with row i."""
-    best = 0.0, 0.0
+def _partner(rows: KernelRows, state: State, K_i: np.ndarray, top: float) -> Best:
+    """Return the most that a row gains by moving with row i, and that row."""
+    best = 0.0, u64(0)
     for tile in state.tiles:
         if not state.can[FALL, tile]:
             continue
@@ -172,12 +183,12 @@ def _partner(rows: KernelRows, state: State, K_i: np.ndarray, top: float) -> int
         if at_least(gap * gap, 1.999999 * best[0] * distance) & state.can[FALL, tile]:
             gains = gap * gap / maximum(2 * distance, LEAST_CURVATURE)
             best = _better(state, tile, only(state.can[FALL, tile], gains), best)
-    return state.order[int(best[1])]
+    return best
 
 
 @small
-def _step(rows: KernelRows, state: State, i: int, j: int, outer: tuple) -> tuple[float, float]:
-    """Move two rows; return the steepest gradient that can then rise, and its position."""
+def _step(rows: KernelRows, state: State, i: int, j: int, outer: tuple) -> Best:
+    """Move two rows; return the steepest gradient that can then rise, and its row."""
     K_i, beta, limits, top = row(rows, i), state.beta, state.limits, state.gradient[i]
     K_j = row(rows, j)
     step = (top - state.gradient[j]) / max(2 - 2.0 * entry(rows, K_i, j), LEAST_CURVATURE)
@@ -187,7 +198,7 @@ def _step(rows: KernelRows, state: State, i: int, j: int, outer: tuple) -> tuple
         new_i, new_j = (upper, both - upper) if new_i > upper else (new_i, new_j)
     elif new_j < lower:
         new_i, new_j = both - lower, lower
-    move_i, move_j, found = new_i - beta[i], new_j - beta[j], (-np.inf, 0.0)
+    move_i, move_j, found = new_i - beta[i], new_j - beta[j], (-np.inf, u64(0))
     for t, new in ((i, new_i), (j, new_j)):
         change = int(abs(new) >= abs(limits[t])) - int(abs(beta[t]) >= abs(limits[t]))
         beta[t] = new
@@ -208,17 +219,15 @@ def _step(rows: KernelRows, state: State, i: int, j: int, outer: tuple) -> tuple
 @unfused
 def _steps(rows: KernelRows, state: State, count: int, tol: float, outer: tuple) -> int:
     """Take steps until the active rows are solved, but ``count`` at most; return how many."""
-    top, position = _extremes(state)[0]
+    top, i = _extremes(state)[0]
     for taken in range(count):
         if top == -np.inf:
             return taken
-        i = state.order[int(position)]
-        j = _partner(rows, state, row(rows, i), top)
+        gain, j = _partner(rows, state, row(rows, i), top)
         # A partner's gap is usually proof enough that the rows are not solved.
-        gap = top - state.gradient[j] if state.beta[j] > min(state.limits[j], 0) else 0
-        if gap < tol and top - _extremes(state)[1] < tol:
+        if not gain or (top - state.gradient[j] < tol and top - _extremes(state)[1] < tol):
             return taken
-        top, position = _step(rows, state, i, j, outer)
+        top, i = _step(rows, state, i, j, outer)
     return count
 
 
@@ -227,12 +236,11 @@ def _steps_apart(rows: KernelRows, active: int, count: int, tol: float, outer: t
     """Take the same steps on a copy of the rows ``origin``, which fill fewer tiles."""
     _, whole, origin = outer
     tiles, lines = np.arange(rows.tiles.shape[1]), np.zeros((4, rows.tiles.shape[1] * TILE))
-    frame = tiles.astype(np.uint32), whole.order.copy(), np.zeros((2, len(tiles)), u64)
+    frame = tiles.astype(np.uint32), whole.order, np.zeros((2, len(tiles)), u64)
     part = State(*frame, lines[0], lines[1], lines[2], lines[3], whole.from_bound, whole.spare)
     for k, t in enumerate(origin):
         part.limits[k], part.position[k] = whole.limits[t], whole.position[t]
         part.beta[k], part.gradient[k] = whole.beta[t], whole.gradient[t]
-        part.order[int(whole.position[t])] = k
         _mark(part, k, whole.position[t] < active)
     taken = _steps(rows, part, count, tol, outer)
     for k, t in enumerate(origin):
@@ -249,8 +257,8 @@ def _solve(rows: KernelRows, state: State, tol: float, most_apart: int) -> float
     every, covered = origin, False  # whether ``origin`` holds just a few rows, and all active ones
     while steps < MAX_STEPS:
         width = len(origin) if covered else TILE * len(state.tiles)
-        # Copying the kernel must save tiles, and cost less than the steps have cost so far.
-        if active < min(0.6 * width - TILE, most_apart, np.sqrt(steps * width / 4)):
+        # Copying the kernel must save tiles, and cost less than those tiles have cost so far.
+        if active < min(0.6 * width - TILE, most_apart, np.sqrt(steps * (width - active) / 4)):
             origin, covered = state.order[:active].copy(), True
             few = extract(rows, origin)
         if covered:

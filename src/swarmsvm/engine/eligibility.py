@@ -12,8 +12,10 @@ from sklearn.svm import SVC
 from sklearn.utils import _safe_indexing, check_array, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 
-from swarmsvm.engine.fast_search import FastSearch, LssvmSearch, SvmSearch
+from swarmsvm.engine.fast_search import FastSearch
 from swarmsvm.engine.folds import LARGEST, Folds
+from swarmsvm.engine.lssvm_search import LssvmSearch
+from swarmsvm.engine.svm_search import SvmSearch
 from swarmsvm.models.lssvm import LSSVC
 from swarmsvm.tuning.space import SearchSpace
 from swarmsvm.tuning.validation import Validation, response_needed

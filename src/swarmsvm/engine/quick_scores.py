@@ -1,6 +1,7 @@
 """The usual scores, computed directly. A scorer's input checks take longer than a fast fit."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise, product
 from typing import Any
 
@@ -34,7 +35,25 @@ class FoldScorer:
             ]
         return np.reshape(scores, (len(answers), -1))
 
-    def quickly(self, answers: Any) -> np.ndarray:
+    @cached_property
+    def first_fold(self) -> "FoldScorer":
+        """The same scorer for the first fold alone."""
+        return FoldScorer(self.scorer, self.classes, [self.truth[self.folds[0]]])
+
+    def range_of_ranks(self, values: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """Return how far each fold's score could move, if each value were off by its error."""
+        if not self.both_classes or np.isinf(errors).any():
+            return np.full(len(self.folds), np.inf)
+        shift = errors * (2 * self.truth - 1)
+        return np.ptp(self._quickly([values + shift, values - shift]), axis=0)
+
+    def range_of_labels(self, could_win: np.ndarray) -> np.ndarray:
+        """Return how far each fold's score could move, given the classes that each row may get."""
+        is_truth = np.arange(len(could_win))[:, None] == self.truth
+        answers = [(could_win * (1 + side)).argmax(axis=0) for side in (is_truth, ~is_truth)]
+        return np.ptp(self._quickly(answers), axis=0)
+
+    def _quickly(self, answers: Any) -> np.ndarray:
         """Return the scores if they are quick to compute, and otherwise a score of their kind."""
         if (scores := self._directly(answers)) is None and self.ranks:
             scores = self._ranked(metrics.roc_auc_score, answers)

@@ -129,7 +129,6 @@ for _name in ("add", "sub", "mul", "truediv"):
     _operation(getattr(ir.IRBuilder, f"f{_name[-3:]}"), symbol=getattr(operator, _name))
 _shifted = _operation(_shift_left)
 maximum = _operation(lambda code, a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
-equal = _operation(lambda code, a, b: code.uitofp(code.fcmp_ordered("==", a, b), a.type))  # 1 or 0
 single = _operation(lambda code, a: code.fptrunc(a, _SINGLES), lambda _: Tile(types.float32))
 double = _operation(lambda code, a: code.fpext(a, _DOUBLES), lambda _: Tile(types.float64))
 largest = _operation(lambda code, a: _reduce(code, "fmax", a), lambda tile: tile.dtype)

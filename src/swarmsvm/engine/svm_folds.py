@@ -1,5 +1,6 @@
 """Cross-validate an RBF SVM for one (C, gamma) after another, sharing all that can be shared."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,6 +22,8 @@ FINEST_SINGLE_TOL = 5e-6  # a float32 gradient cannot be trusted below this
 DISTANCE_ROUNDING = 2e-16
 SAFE_SQUARED_NORM = 1e7
 LARGEST_KERNEL_ERROR = 1e-5
+
+Estimate = tuple[np.ndarray, np.ndarray]  # values by pair and row, and errors by pair and fold
 
 
 class Layout:
@@ -60,24 +63,32 @@ class SvmFolds:
             # A test row is found by its features alone, so that equal rows get equal values.
             self.tests.append(self.distinct[self.copy_of[test]])
         self.starts = np.cumsum([0, *map(len, self.tests)])
-        tests = single.place[np.concatenate(self.tests)], self.starts
-        self.problems = Problems(single.codes, single.pairs, single.tiles, weights, *tests)
+        # A ranking's first fold goes ahead, since it can show that the others would be in vain.
+        cuts = sorted({0, len(folds) if signs_only else 1, len(folds)})
+        self.batches = []
+        for a, b in pairwise(cuts):
+            tests = single.place[np.concatenate(self.tests[a:b])]
+            part = weights[a:b], tests, self.starts[a : b + 1] - self.starts[a]
+            self.batches.append(Problems(single.codes, single.pairs, single.tiles, *part))
         self.heaviest = folds.weights().max()
 
-    def estimate(self, C: float, gamma: float, room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Solve in single precision; return the values, and how far each fold's may be from SVC's.
+    def suits_single_precision(self, C: float, gamma: float) -> bool:
+        """Say whether :meth:`estimates` can be trusted."""
+        too_fine = C * self.heaviest > LARGEST_SINGLE_C or self.tol < FINEST_SINGLE_TOL
+        return not too_fine and gamma <= LARGEST
+
+    def estimates(self, C: float, gamma: float, room: np.ndarray) -> Iterator[Estimate]:
+        """Solve in single precision; yield some folds' values, and how far from SVC's they may be.
 
         With ``signs_only``, a value may be further off if its sign is not in doubt.
         """
-        if C * self.heaviest > LARGEST_SINGLE_C or self.tol < FINEST_SINGLE_TOL or gamma > LARGEST:
-            pairs = len(self.single.pairs)
-            return np.zeros((pairs, self.starts[-1])), np.full((pairs, len(self.tests)), np.inf)
         rows = kernel_rows(self.single.points, gamma, room)
         early = self.signs_only and C * self.heaviest <= LARGEST_EARLY_C
-        found = solve_all(rows, self.problems, C, self.tol, early)
-        # With class weights, LIBSVM's rounding may put b at either end of its range.
-        counts = np.isinf(found.b_ranges) | (self.folds.class_weight is not None)
-        return found.values, self.tol + found.b_ranges * counts + SINGLE_ROUNDING * found.norms
+        for problems in self.batches:
+            found = solve_all(rows, problems, C, self.tol, early)
+            # With class weights, LIBSVM's rounding may put b at either end of its range.
+            counts = np.isinf(found.b_ranges) | (self.folds.class_weight is not None)
+            yield found.values, self.tol + found.b_ranges * counts + SINGLE_ROUNDING * found.norms
 
     def refine(
         self, C: float, gamma: float, room: np.ndarray, values: np.ndarray, unsure: np.ndarray
@@ -105,7 +116,10 @@ class SvmFolds:
                 beta, b[k] = retrace(rows, limits, tiles, places[limits[places] != 0], self.tol)
                 betas[k] = beta[places]
             wanted = np.flatnonzero(unsure[pairs, start:end].any(axis=0))
-            sums = predict(X[train], betas, X[self.tests[fold][wanted]], gamma)
+            test, support = self.tests[fold][wanted], betas.any(axis=0)
+            stored, block = layout.points.distances, np.ix_(layout.place[test], places[support])
+            known = stored[block] if len(stored) else None
+            sums = predict(X[train[support]], betas[:, support], X[test], gamma, known)
             values[pairs[:, None], start + wanted] = -(sums + b)
 
     def rounding_spoils_svc(self, gamma: float) -> bool:
