@@ -15,6 +15,7 @@ SECTIONS = {
     "jobs": "svm.whole_jobs",
     "search": "search.measure",
     "lssvm-tuning": "lssvm.tuning",
+    "lssvm-short": "lssvm.short_searches",
     "lssvm-fit": "lssvm.fitting",
     "parts": "parts.measure",
     "overhead": "overhead.measure",

@@ -2,10 +2,12 @@
 
 import numpy as np
 from scipy.linalg import lapack
+from sklearn.datasets import load_digits
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from benchmarks.common import ask_peer, row, timed, wang_rows
+from benchmarks.search import made_up
 from swarmsvm import LSSVC, SwarmSearchCV
 from swarmsvm.engine.chebyshev import Table
 from swarmsvm.engine.folds import Folds
@@ -50,6 +52,25 @@ def tuning(_: str) -> list[dict]:
         row("LSSVC", "leave-one-out", "KernelRidge, 5 folds", loo, ridge),
         row("LSSVC", "5 folds", "KernelRidge, 5 folds", search(5), ridge),
     ]
+
+
+def short_searches(_: str) -> list[dict]:
+    """Time searches with folds that are too short for a table, on the same candidates."""
+    X, y, _ = wang_rows()
+    digits, labels = load_digits(return_X_y=True)
+    cases = {f"made up, {n:,} × 10": made_up(n, 10) for n in (150, 500, 1000, 4000)}
+    cases |= {"digits, 1,797 × 64, 10 classes": (digits / 16, labels), "Wang's rows": (X, y)}
+    rows, settings = [], {"method": "random", "max_evals": 20, "refit": False}
+    SwarmSearchCV(LSSVC(), WANG_BOX, **settings).fit(*made_up(500, 2, n_redundant=0))  # compiles
+    for name, data in cases.items():
+        ours = SwarmSearchCV(LSSVC(), WANG_BOX, **settings)
+        our_seconds = timed(ours.fit, *data)[0]
+        grid = [{key: [value] for key, value in p.items()} for p in ours.cv_results_["params"]]
+        theirs = GridSearchCV(LSSVC(), grid, refit=False)
+        their_seconds = timed(theirs.fit, *data)[0]
+        gap = abs(ours.cv_results_["mean_test_score"] - theirs.cv_results_["mean_test_score"]).max()
+        rows.append(row("LSSVC", name, "GridSearchCV", our_seconds, their_seconds, score_gap=gap))
+    return rows
 
 
 def fitting(peer_python: str) -> list[dict]:

@@ -16,6 +16,7 @@ from swarmsvm.data import Sample
 from swarmsvm.engine.folds import Folds
 from swarmsvm.engine.lssvm_folds import LssvmFolds
 from swarmsvm.experiments.liu import prepare
+from swarmsvm.papers.wang import WANG_BOX
 
 
 def search(data: tuple, count: int, C: tuple, gamma: tuple, scoring: str | None = None) -> Callable:
@@ -54,6 +55,9 @@ def cases() -> Iterator[tuple]:
         *("scores from counts", "500 × 10, F1", search(made_up(500, 10), 50, *usual, "f1")),
         *("quick_scores.FoldScorer._directly", lambda *_: None),
     )
+    tuner = SwarmSearchCV(LSSVC(), WANG_BOX, method="random", max_evals=20, refit=False)
+    short = partial(tuner.fit, *made_up(1500, 10))
+    yield "folds solved together", "LSSVC, 1,500 × 10", short, "iterative.MOST_FOLDS", 0
     solver = LssvmFolds(Folds(X, y.astype(int), np.arange(2), None), 4e-3)
     yield (
         *("clusters", "Wang's rows, sigma 0.1", partial(solver.for_every_c, np.array([100]), 0.1)),

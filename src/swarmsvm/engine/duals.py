@@ -1,10 +1,10 @@
 """Solve the dual of every fold and pair of classes in turn, each from zero."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmsvm.engine.compiling import compiled, vectorised
+from swarmsvm.engine.compiling import compiled, inlined, vectorised
 from swarmsvm.engine.kernel_rows import KernelRows, gather
 from swarmsvm.engine.newton import move_free_rows
 from swarmsvm.engine.simd import TILE, double, load, store
@@ -36,20 +36,25 @@ class Solutions(NamedTuple):
     betas: np.ndarray  # by fold, other class and row, if there are more than two classes
 
 
+def listed(tiles: np.ndarray, pair: Any) -> np.ndarray:
+    """Return the tiles that hold a pair's rows."""
+    return tiles[pair][1 : 1 + tiles[pair, 0]]
+
+
+_listed = inlined(listed)
+
+
 def solve_all(rows: KernelRows, problems: Problems, C: float, tol: float, early: bool) -> Solutions:
     """Return the held-out decision values; if ``early``, only their signs need be right."""
     (folds, n), pairs = problems.weights.shape, len(problems.pairs)
     others = problems.pairs[-1, 1] * (pairs > 1)
     values, betas = np.empty((pairs, len(problems.tests))), np.zeros((folds, others, n))
     found = Solutions(values, np.empty((pairs, folds)), np.empty((pairs, folds)), betas)
-    gaps, dual = (tol, max(tol, WIDEST_GAP * (early and pairs == 1))), empty_dual(n)
-    work, progress = (
-        (rows, problems, found, dual, C, gaps, (STEPS_BEFORE_NEWTON, MAX_STEPS)),
-        (0, 0, 0),
-    )
-    while (progress := _solve_from(*work, *progress))[0] < pairs * folds:
-        tiles = problems.tiles[progress[0] // folds]
-        move_free_rows(rows, dual, tiles[1 : 1 + tiles[0]])
+    widest = max(tol, WIDEST_GAP) if early and pairs == 1 else tol
+    dual, settings = empty_dual(n), (C, tol, widest, STEPS_BEFORE_NEWTON, MAX_STEPS)
+    progress = 0, 0, 0
+    while (progress := _solve_from(rows, problems, found, dual, settings, progress))[0] >= 0:
+        move_free_rows(rows, dual, listed(problems.tiles, progress[0] // folds))
     if pairs > 1:  # a gradient was kept for its pair's own classes alone
         _add_kernel_sums(rows, problems, found)
     return found
@@ -57,23 +62,16 @@ def solve_all(rows: KernelRows, problems: Problems, C: float, tol: float, early:
 
 @vectorised
 def _solve_from(
-    rows: KernelRows,
-    problems: Problems,
-    found: Solutions,
-    dual: Dual,
-    C: float,
-    gaps: tuple[float, float],
-    lots: tuple[int, int],
-    *progress: int,
+    rows: KernelRows, problems: Problems, found: Solutions, dual: Dual, settings: Any, progress: Any
 ) -> tuple[int, int, int]:
-    """Go on until a Newton move is due. Return the problem, its steps so far, and its next lot."""
-    (first, taken, steps), (tol, widest), folds = progress, gaps, len(problems.weights)
-    fewest_steps, most_steps = lots
+    """Go on until a Newton move is due; return the problem (or -1), its steps and its next lot."""
+    C, tol, widest, fewest_steps, most_steps = settings
+    (first, taken, steps), folds = progress, len(problems.weights)
     for k in range(first, len(problems.pairs) * folds):
         pair, fold = divmod(k, folds)
-        tiles = problems.tiles[pair][1 : 1 + problems.tiles[pair, 0]]
+        tiles = _listed(problems.tiles, pair)
         if not taken:
-            _start(rows, problems, dual, tiles, pair, fold, C)
+            _start(rows, problems, dual, pair, C, problems.weights[fold])
             steps = fewest_steps
         survey(rows, dual, tiles)
         left, goal = steps, widest
@@ -90,33 +88,23 @@ def _solve_from(
                 b_range = np.inf
                 break
             else:
-                # Roughly what a Newton move costs, in steps. It's made once SMO has spent as much.
+                # Roughly what a Newton move costs, in steps. One is made once SMO has spent that.
                 cost = int((free + 100.0) ** 3 / (3 * (len(tiles) * TILE + 800)))
                 due = free > 2 and cost <= steps
                 left = steps = min(max(cost * 5 // 4, fewest_steps), 4 * steps, most_steps // 50)
                 if due:
                     return k, taken, steps
         found.b_ranges[pair, fold], taken = b_range, 0
-        _finish(rows, problems, found, dual, tiles, pair, fold)
-    return len(problems.pairs) * folds, 0, 0
+        found.norms[pair, fold] = _finish(rows, problems, dual, pair, found.betas[fold])
+    return -1, 0, 0
 
 
 @vectorised
 def _start(
-    rows: KernelRows,
-    problems: Problems,
-    dual: Dual,
-    tiles: np.ndarray,
-    pair: int,
-    fold: int,
-    C: float,
+    rows: KernelRows, problems: Problems, dual: Dual, pair: int, C: float, weights: np.ndarray
 ) -> None:
-    first, second, weights = (
-        problems.pairs[pair, 0],
-        problems.pairs[pair, 1],
-        problems.weights[fold],
-    )
-    for tile in tiles:
+    first, second = problems.pairs[pair, 0], problems.pairs[pair, 1]
+    for tile in _listed(problems.tiles, pair):
         for t in places(rows, tile):
             sign = int(problems.codes[t] == second) - int(problems.codes[t] == first)
             # Held-out rows start at 0, not at their label, which rounding would remember.
@@ -140,35 +128,23 @@ def _hold_out(
 
 
 @vectorised
-def _finish(
-    rows: KernelRows,
-    problems: Problems,
-    found: Solutions,
-    dual: Dual,
-    tiles: np.ndarray,
-    pair: int,
-    fold: int,
-) -> None:
-    """Move beta from the working space to the solutions."""
+def _finish(rows: KernelRows, problems: Problems, dual: Dual, pair: int, betas: Any) -> float:
+    """Move beta from the working space to a fold's ``betas``, and return its norm."""
     first, second, squares = problems.pairs[pair, 0], problems.pairs[pair, 1], 0.0
-    for tile in tiles:
+    for tile in _listed(problems.tiles, pair):
         for t in places(rows, tile):
             beta = dual.beta[t]
-            if beta:
-                squares, dual.beta[t] = squares + beta * beta, 0
-                if len(problems.pairs) > 1:
-                    found.betas[fold, first if beta > 0 else second - 1, t] = beta
-    found.norms[pair, fold] = np.sqrt(squares)
+            if beta and len(betas):
+                betas[first if beta > 0 else second - 1, t] = beta
+            squares, dual.beta[t] = squares + beta * beta, 0
+    return np.sqrt(squares)
 
 
 @compiled("contract", "nnan", "nsz", allocates=True)
 def _add_kernel_sums(rows: KernelRows, problems: Problems, found: Solutions) -> None:
     """Add ``K beta`` to the values, in double precision, reading each row of ``K`` once."""
-    (folds, others, n), tests, used = (
-        found.betas.shape,
-        problems.tests,
-        np.zeros(len(rows.slot), np.bool_),
-    )
+    (folds, others, n), tests = found.betas.shape, problems.tests
+    used = np.zeros(n, np.bool_)
     for line in found.betas.reshape(-1, n):
         used |= line != 0
     block, sums = np.zeros((TILE, len(tests) + TILE), np.float32), np.zeros(TILE)

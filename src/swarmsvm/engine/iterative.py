@@ -32,22 +32,18 @@ def conjugate_gradients(
     rows, G = factor
     trained = inverse_ridges[:, None] > 0
     ridges = trained / np.where(trained, inverse_ridges[:, None], 1)
-    left_out = np.maximum(1 - np.einsum("ij,ij->j", G, G), 0)[rows.argsort()]
+    back = rows.argsort()
+    left_out = np.maximum(1 - np.einsum("ij,ij->j", G, G), 0)[back]
     scales = (inverse_ridges / (1 + inverse_ridges * left_out))[:, None]
-    cores = [
-        lapack.dpotrf(gram(G * own[:, rows] ** 0.5) + np.eye(len(G)))[0] for own in scales if len(G)
-    ]
-    G = G.take(rows.argsort(), axis=1)
+    roots = np.sqrt(scales[..., rows]) if len(G) else []
+    cores = [lapack.dpotrf(gram(G * own) + np.eye(len(G)))[0] for own in roots]
 
     def nearly_solve(v: np.ndarray) -> np.ndarray:  # Woodbury's identity
         if not cores:
             return scales * v
-        sums = (scales * v).reshape(-1, len(rows)) @ G.T
-        solved = [
-            lapack.dpotrs(core, own.T)[0].T
-            for core, own in zip(cores, sums.reshape(*v.shape[:2], -1), strict=True)
-        ]
-        return scales * (v - (np.concatenate(solved) @ G).reshape(v.shape))
+        sums = np.tensordot((scales * v).take(rows, axis=2), G.T, 1)
+        solved = [lapack.dpotrs(core, own.T)[0].T for core, own in zip(cores, sums, strict=True)]
+        return scales * (v - np.tensordot(solved, G, 1).take(back, axis=2))
 
     def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.einsum("fkn,fkn->fk", a, b)[..., None]

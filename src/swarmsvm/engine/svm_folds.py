@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from swarmsvm.engine.double_smo import predict, retrace
-from swarmsvm.engine.duals import Problems, solve_all
+from swarmsvm.engine.duals import Problems, listed, solve_all
 from swarmsvm.engine.folds import LARGEST, Folds
 from swarmsvm.engine.kernel_rows import kernel_rows, tile_points
 from swarmsvm.engine.simd import TILE
@@ -40,8 +40,8 @@ class Layout:
         self.pairs = np.transpose(np.triu_indices(len(folds.classes), 1)).copy()
         holds = self.codes.reshape(-1, TILE) == np.arange(len(folds.classes))[:, None, None]
         used = holds.any(axis=2)[self.pairs].any(axis=1)
-        listed = np.argsort(~used, kind="stable")
-        self.tiles = np.column_stack([used.sum(axis=1), listed]).astype(np.uint32, order="C")
+        order = np.argsort(~used, kind="stable")
+        self.tiles = np.column_stack([used.sum(axis=1), order]).astype(np.uint32, order="C")
 
 
 class SvmFolds:
@@ -112,8 +112,8 @@ class SvmFolds:
             for k, pair in enumerate(pairs if np.bincount(places).max() == 1 else []):
                 first, second = layout.codes == layout.pairs[pair, :, None]
                 limits = bounds * first - bounds * second  # LIBSVM's positive class is the first
-                tiles = layout.tiles[pair, 1 : 1 + layout.tiles[pair, 0]]
-                beta, b[k] = retrace(rows, limits, tiles, places[limits[places] != 0], self.tol)
+                order = places[limits[places] != 0]
+                beta, b[k] = retrace(rows, limits, listed(layout.tiles, pair), order, self.tol)
                 betas[k] = beta[places]
             wanted = np.flatnonzero(unsure[pairs, start:end].any(axis=0))
             test, support = self.tests[fold][wanted], betas.any(axis=0)
