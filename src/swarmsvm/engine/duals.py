@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmsvm.engine.compiling import compiled, inlined, vectorised
+from swarmsvm.engine.compiling import inlined, vectorised
 from swarmsvm.engine.kernel_rows import KernelRows, gather
 from swarmsvm.engine.newton import move_free_rows
 from swarmsvm.engine.simd import TILE, double, load, store
@@ -140,29 +140,31 @@ def _finish(rows: KernelRows, problems: Problems, dual: Dual, pair: int, betas: 
     return np.sqrt(squares)
 
 
-@compiled("contract", "nnan", "nsz", allocates=True)
 def _add_kernel_sums(rows: KernelRows, problems: Problems, found: Solutions) -> None:
     """Add ``K beta`` to the values, in double precision, reading each row of ``K`` once."""
-    (folds, others, n), tests = found.betas.shape, problems.tests
-    used = np.zeros(n, np.bool_)
-    for line in found.betas.reshape(-1, n):
-        used |= line != 0
-    block, sums = np.zeros((TILE, len(tests) + TILE), np.float32), np.zeros(TILE)
-    for code in range(others + 1):
+    used, block = found.betas.any(axis=(0, 1)), np.zeros((TILE, len(problems.tests) + TILE), "f4")
+    for code in range(found.betas.shape[1] + 1):
         support = np.flatnonzero(used & (problems.codes == code))
-        pairs = np.flatnonzero((problems.pairs[:, 0] == code) | (problems.pairs[:, 1] == code))
-        for start in range(0, len(support), TILE):
-            which = support[start : start + TILE]
-            gather(rows, which, tests, block)
-            for fold in range(folds):
-                end = problems.starts[fold + 1]
-                for column in range(problems.starts[fold], end, TILE):
-                    for other, pair in enumerate(pairs):
-                        terms, betas = 0 * load(sums, 0), found.betas[fold, other]
-                        for place, i in enumerate(which):
-                            if betas[i]:
-                                terms = terms + betas[i] * double(load(block[place], column))
-                        store(sums, 0, terms)
-                        values = found.values[pair][column:end]
-                        for t in range(min(TILE, len(values))):
-                            values[t] += sums[t]
+        pairs = (problems.pairs == code).nonzero()[0].copy()
+        _add_class(rows, problems, found, support, pairs, block, np.zeros(TILE))
+
+
+@vectorised
+def _add_class(
+    rows: Any, problems: Any, found: Any, support: Any, pairs: Any, block: Any, sums: Any
+) -> None:
+    for start in range(0, len(support), TILE):
+        which = support[start : start + TILE]
+        gather(rows, which, problems.tests, block)
+        for fold in range(len(found.betas)):
+            end = problems.starts[fold + 1]
+            for column in range(problems.starts[fold], end, TILE):
+                for other, pair in enumerate(pairs):
+                    terms, betas = 0 * load(sums, 0), found.betas[fold, other]
+                    for place, i in enumerate(which):
+                        if betas[i]:
+                            terms = terms + betas[i] * double(load(block[place], column))
+                    store(sums, 0, terms)
+                    values = found.values[pair][column:end]
+                    for t in range(min(TILE, len(values))):
+                        values[t] += sums[t]

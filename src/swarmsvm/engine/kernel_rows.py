@@ -131,7 +131,7 @@ def _fill_row(rows: KernelRows, i: int) -> None:
 def row(rows: KernelRows, i: int) -> np.ndarray:
     """Return row i's tiles. They stay in place until at least one other row has been asked for."""
     if rows.slot[i] < 0:
-        _fill_row(rows, i)
+        _fill_row(rows, np.int64(i))  # one type, so that it is compiled once
     rows.counters[0] += 1
     rows.usage[1, rows.slot[i]] = rows.counters[0]
     return rows.tiles[rows.slot[i]]
