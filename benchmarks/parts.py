@@ -47,10 +47,10 @@ def cases() -> Iterator[tuple]:
     yield "a small cache", "12,000 × 10", long, "kernel_rows.CACHE_BYTES", 2**40
     yield (
         *("LIBSVM's path", "equal classes", search(made_up(500, 10, 0), 50, *usual, "roc_auc")),
-        *("svm_folds.retrace", lambda rows, limits, *_: (limits, np.nan)),
+        *("svm_folds.SvmFolds.refine", lambda *given: given[4].fill(np.nan)),
     )
     circles = search(make_circles(800, noise=0.2, random_state=7), 2, (1e4, 3e4), (0.05, 0.1))
-    yield "active rows apart", "circles, huge C", circles, "double_smo.MOST_ROWS_APART", 0
+    yield "active rows apart", "circles, huge C", circles, "double_pairs.MOST_ROWS_APART", 0
     yield (
         *("scores from counts", "500 × 10, F1", search(made_up(500, 10), 50, *usual, "f1")),
         *("quick_scores.FoldScorer._directly", lambda *_: None),

@@ -83,3 +83,17 @@ def test_tiny_problems_where_shrinking_can_set_every_row_aside():
     for seed in range(40):
         X, y = np.random.default_rng(seed).normal(size=(9, 2)), np.arange(9) % 3 == 0
         assert largest_gap(X, y.astype(int), [(0.1, 0.1), (1.0, 1.0)], None, "balanced") < 1e-6
+
+
+@pytest.mark.parametrize("class_weight", [None, {2: 3.0, 5: 0.5}])
+def test_a_few_of_many_pairs_are_retraced_and_the_others_left_alone(class_weight):
+    X, y = equal_classes(0, classes=8)
+    train, test = np.arange(30, 120), np.arange(30)
+    solver = SvmFolds(Folds(X, y, np.arange(8), [(train, test)], class_weight), 1e-3, 1e8)
+    model = SVC(C=5, gamma=0.3, class_weight=class_weight, decision_function_shape="ovo")
+    expected = -model.fit(X[train], y[train]).decision_function(X[test]).T
+    chosen = np.random.default_rng(0).random(len(expected)) < 0.4
+    values = np.full(expected.shape, np.inf)
+    solver.refine(5, 0.3, np.empty(2000), values, chosen[:, None].repeat(len(test), axis=1))
+    assert values[chosen] == pytest.approx(expected[chosen], abs=1e-9)
+    assert np.isinf(values[~chosen]).all()

@@ -162,10 +162,16 @@ def test_pooled_left_out_values_that_are_in_doubt(classes, scoring, tol):
     assert search.fast_path_
 
 
-def test_tied_values_in_folds_that_repeat_rows_are_left_to_scikit_learn():
-    X, y = make_classification(60, 10, flip_y=0, random_state=1)
+@pytest.mark.parametrize("features", [10, 70])  # distances computed, and stored
+def test_tied_values_in_folds_that_repeat_rows_are_left_to_scikit_learn(features):
+    X, y = make_classification(60, features, flip_y=0, random_state=1)
     twice = [(np.r_[0:40, 0:10], np.arange(40, 60))]
     assert both_routes(SVC(tol=1e-8), SVM_BOX, X, y, cv=twice) == (False, 0)
+
+
+def test_a_tolerance_so_loose_that_no_row_becomes_a_support_vector():
+    X, y = make_classification(120, 70, flip_y=0, random_state=1)
+    assert both_routes(SVC(tol=3), SVM_BOX, X, y)[1] == 0
 
 
 @pytest.mark.parametrize("gamma", ["scale", "auto", 0.3])

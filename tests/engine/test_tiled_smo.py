@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from swarmsvm.engine import duals, newton
 from swarmsvm.engine.compiling import compiled
-from swarmsvm.engine.double_smo import predict
+from swarmsvm.engine.double_pairs import predict
 from swarmsvm.engine.folds import Folds
 from swarmsvm.engine.kernel_rows import gather, kernel_rows, tile_points
 from swarmsvm.engine.newton import newton_move
@@ -117,7 +117,7 @@ def test_the_kernels_rows_are_accurate_to_single_precision(gamma):
 
 def test_the_exact_kernel_is_accurate_until_it_underflows():
     X = np.linspace(0, 28, 640)[:, None]
-    row = predict(X[:1], np.ones((1, 1)), X, 1.0)[0]
+    row = predict(X[:1], np.array([[0.0, 1.0]]), np.zeros((1, 2), int), X, 1.0, None)[0]
     assert row == pytest.approx(np.exp(-(X[:, 0] ** 2)), rel=1e-12, abs=1e-323)
 
 

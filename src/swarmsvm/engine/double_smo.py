@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmsvm.engine.compiling import aligned_copy, compiled
+from swarmsvm.engine.compiling import compiled, inlined
 from swarmsvm.engine.kernel_rows import KernelRows, entry, extract, row, subtract_row
 from swarmsvm.engine.simd import (
     TILE,
     at_least,
     double,
-    exp,
-    in_tiles,
     largest,
     load,
     maximum,
@@ -31,7 +29,6 @@ small = compiled("nnan", "nsz", inline=True)
 LEAST_CURVATURE = 1e-12
 STEPS_BETWEEN_SHRINKS = 1000
 MAX_STEPS = 10**8
-MOST_ROWS_APART = 2000  # their kernel takes 16 MB
 RISE, FALL = range(2)
 
 Best = tuple[float, Any]  # a value, and the row that has it
@@ -49,43 +46,6 @@ class State(NamedTuple):
     position: np.ndarray  # in ``order``
     from_bound: np.ndarray  # the gradient's share from the multipliers at their limit
     spare: np.ndarray
-
-
-def retrace(
-    rows: KernelRows, limits: np.ndarray, tiles: np.ndarray, order: np.ndarray, tol: float
-) -> tuple[np.ndarray, float]:
-    """Fit the rows in ``order``, the positive class first; return beta and b, or NaN for b."""
-    can, lines = np.zeros((2, len(limits) // TILE), u64), aligned_copy(np.zeros((5, len(limits))))
-    state = State(tiles, order, can, limits, *lines)
-    state.position[order] = np.arange(len(order))
-    return state.beta, _solve(rows, state, tol, MOST_ROWS_APART)
-
-
-def predict(
-    X: np.ndarray, betas: np.ndarray, X_test: np.ndarray, gamma: float, distances: Any = None
-) -> np.ndarray:
-    """Return ``betas @ K(X, X_test)``, added up row by row, which decides where terms cancel.
-
-    The squared ``distances`` from ``X_test`` to ``X`` may be given, if they are known.
-    """
-    tiles = in_tiles(X_test if distances is None else distances)
-    sums = np.zeros((len(betas), len(tiles) * TILE))
-    _add_up(X, betas.T.copy(), aligned_copy(tiles), distances is not None, gamma, sums)
-    return sums[:, : len(X_test)]
-
-
-@unfused
-def _add_up(X: Any, betas: Any, tiles: Any, known: bool, gamma: float, sums: Any) -> None:
-    for tile, columns in enumerate(tiles):
-        for i in range(len(X)):
-            squares = load(columns, i * TILE) if known else 0 * load(columns, 0)
-            for k in range(0 if known else len(columns)):
-                difference = load(columns, k * TILE) - X[i, k]
-                squares = squares + difference * difference
-            K = exp(-gamma * squares)
-            for k, beta in enumerate(betas[i]):
-                if beta:
-                    store(sums[k], tile * TILE, load(sums[k], tile * TILE) + beta * K)
 
 
 @small
@@ -249,8 +209,9 @@ def _steps_apart(rows: KernelRows, active: int, count: int, tol: float, outer: t
     return taken
 
 
-@allocating
-def _solve(rows: KernelRows, state: State, tol: float, most_apart: int) -> float:
+@inlined
+def solve(rows: KernelRows, state: State, tol: float, most_apart: int) -> float:
+    """Fit the rows in ``state.order``, starting from zero; return b, or NaN."""
     active, restored, steps = _restore(rows, state, np.int64(0)), False, 0
     count = interval = min(active, STEPS_BETWEEN_SHRINKS)
     few, origin = rows, np.arange(len(state.beta))

@@ -36,12 +36,10 @@ class Solutions(NamedTuple):
     betas: np.ndarray  # by fold, other class and row, if there are more than two classes
 
 
-def listed(tiles: np.ndarray, pair: Any) -> np.ndarray:
+@inlined
+def tiles_of(tiles: np.ndarray, pair: Any) -> np.ndarray:
     """Return the tiles that hold a pair's rows."""
     return tiles[pair][1 : 1 + tiles[pair, 0]]
-
-
-_listed = inlined(listed)
 
 
 def solve_all(rows: KernelRows, problems: Problems, C: float, tol: float, early: bool) -> Solutions:
@@ -54,7 +52,7 @@ def solve_all(rows: KernelRows, problems: Problems, C: float, tol: float, early:
     dual, settings = empty_dual(n), (C, tol, widest, STEPS_BEFORE_NEWTON, MAX_STEPS)
     progress = 0, 0, 0
     while (progress := _solve_from(rows, problems, found, dual, settings, progress))[0] >= 0:
-        move_free_rows(rows, dual, listed(problems.tiles, progress[0] // folds))
+        move_free_rows(rows, dual, tiles_of.py_func(problems.tiles, progress[0] // folds))
     if pairs > 1:  # a gradient was kept for its pair's own classes alone
         _add_kernel_sums(rows, problems, found)
     return found
@@ -69,7 +67,7 @@ def _solve_from(
     (first, taken, steps), folds = progress, len(problems.weights)
     for k in range(first, len(problems.pairs) * folds):
         pair, fold = divmod(k, folds)
-        tiles = _listed(problems.tiles, pair)
+        tiles = tiles_of(problems.tiles, pair)
         if not taken:
             _start(rows, problems, dual, pair, C, problems.weights[fold])
             steps = fewest_steps
@@ -104,7 +102,7 @@ def _start(
     rows: KernelRows, problems: Problems, dual: Dual, pair: int, C: float, weights: np.ndarray
 ) -> None:
     first, second = problems.pairs[pair, 0], problems.pairs[pair, 1]
-    for tile in _listed(problems.tiles, pair):
+    for tile in tiles_of(problems.tiles, pair):
         for t in places(rows, tile):
             sign = int(problems.codes[t] == second) - int(problems.codes[t] == first)
             # Held-out rows start at 0, not at their label, which rounding would remember.
@@ -131,7 +129,7 @@ def _hold_out(
 def _finish(rows: KernelRows, problems: Problems, dual: Dual, pair: int, betas: Any) -> float:
     """Move beta from the working space to a fold's ``betas``, and return its norm."""
     first, second, squares = problems.pairs[pair, 0], problems.pairs[pair, 1], 0.0
-    for tile in _listed(problems.tiles, pair):
+    for tile in tiles_of(problems.tiles, pair):
         for t in places(rows, tile):
             beta = dual.beta[t]
             if beta and len(betas):

@@ -25,7 +25,7 @@ _SERIES = tuple(1 / math.factorial(n) for n in range(12, -1, -1))
 def in_tiles(X: np.ndarray) -> np.ndarray:
     """Index a table by tile, column and place in the tile. Its last row fills the last tile."""
     rows = np.minimum(np.arange(len(X) + -len(X) % TILE), len(X) - 1)
-    return X[rows].reshape(-1, TILE, X.shape[1]).transpose(0, 2, 1)
+    return X[rows].reshape(len(rows) // TILE, TILE, X.shape[1]).transpose(0, 2, 1)
 
 
 class Tile(types.Type):

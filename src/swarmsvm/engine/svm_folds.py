@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import squareform
 
-from swarmsvm.engine.double_smo import predict, retrace
-from swarmsvm.engine.duals import Problems, listed, solve_all
+from swarmsvm.engine.double_pairs import Training, predict, retrace
+from swarmsvm.engine.duals import Problems, solve_all
 from swarmsvm.engine.folds import LARGEST, Folds
 from swarmsvm.engine.kernel_rows import kernel_rows, tile_points
 from swarmsvm.engine.simd import TILE
@@ -38,6 +39,7 @@ class Layout:
         first = np.pad(first[order], (0, -len(first) % TILE), "edge")
         self.points, self.codes = tile_points(folds.X[first], memory, dtype), folds.codes[first]
         self.pairs = np.transpose(np.triu_indices(len(folds.classes), 1)).copy()
+        self.pair_of = squareform(np.arange(len(self.pairs)))  # by its two classes
         holds = self.codes.reshape(-1, TILE) == np.arange(len(folds.classes))[:, None, None]
         used = holds.any(axis=2)[self.pairs].any(axis=1)
         order = np.argsort(~used, kind="stable")
@@ -104,23 +106,22 @@ class SvmFolds:
             if not len(pairs := np.flatnonzero(unsure[:, start:end].any(axis=1))):
                 continue
             train, weights, _ = self.folds.fold(fold)
-            bounds = np.bincount(layout.place[train], C * weights, len(rows.slot))
-            train = train[codes[train].argsort(kind="stable")]
-            places = layout.place[train]
-            betas, b = np.zeros((len(pairs), len(train))), np.full((len(pairs), 1), np.nan)
             # SVC takes a row that a fold repeats for two rows, which have no place here.
-            for k, pair in enumerate(pairs if np.bincount(places).max() == 1 else []):
-                first, second = layout.codes == layout.pairs[pair, :, None]
-                limits = bounds * first - bounds * second  # LIBSVM's positive class is the first
-                order = places[limits[places] != 0]
-                beta, b[k] = retrace(rows, limits, listed(layout.tiles, pair), order, self.tol)
-                betas[k] = beta[places]
+            if np.bincount(layout.place[train]).max() > 1:
+                values[pairs, start:end] = np.nan
+                continue
+            order = codes[train].argsort(kind="stable")
+            train, places = train[order], layout.place[train[order]]
+            starts = codes[train].searchsorted(np.arange(len(self.folds.classes) + 1))
+            training = Training(places, C * weights[order], starts)
+            betas, b = retrace(rows, training, layout.pairs[pairs], layout.tiles[pairs], self.tol)
             wanted = np.flatnonzero(unsure[pairs, start:end].any(axis=0))
-            test, support = self.tests[fold][wanted], betas.any(axis=0)
+            test, support = self.tests[fold][wanted], betas.any(axis=1)
             stored, block = layout.points.distances, np.ix_(layout.place[test], places[support])
-            known = stored[block] if len(stored) else None
-            sums = predict(X[train[support]], betas[:, support], X[test], gamma, known)
-            values[pairs[:, None], start + wanted] = -(sums + b)
+            known, vectors = stored[block] if len(stored) else None, train[support]
+            terms = betas[support], layout.pair_of[codes[vectors]]
+            sums = predict(X[vectors], *terms, X[test], gamma, known)
+            values[pairs[:, None], start + wanted] = -(sums[pairs] + b[:, None])
 
     def rounding_spoils_svc(self, gamma: float) -> bool:
         """Say whether near rows lie so far from the origin that SVC's own kernel is wrong."""
