@@ -4,6 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 
 import numpy as np
 from sklearn.model_selection import cross_val_score
@@ -14,7 +17,7 @@ from swarmsvm import SwarmSearchCV
 from swarmsvm.models.kernels import gaussian, squared_distances
 from swarmsvm.papers.liu import LIU_BOX, five_folds
 
-CANDIDATES = 100
+CANDIDATES, LOTS = 100, 10
 JOB_BUDGET, JOB_SEEDS = 150, 3
 FIRST_SEARCH = """
 import time
@@ -33,8 +36,8 @@ def by_scikit_learn(X: np.ndarray, y: np.ndarray, candidates: list) -> list[floa
     ]
 
 
-def by_precomputed_kernels(X: np.ndarray, y: np.ndarray, candidates: list) -> list[float]:
-    distances, scores = squared_distances(X, X), []
+def by_precomputed_kernels(distances: np.ndarray, y: np.ndarray, candidates: list) -> list[float]:
+    scores = []
     for C, gamma in candidates:
         model = SVC(C=C, kernel="precomputed")
         scores.append(
@@ -43,24 +46,38 @@ def by_precomputed_kernels(X: np.ndarray, y: np.ndarray, candidates: list) -> li
     return scores
 
 
+def in_turns(search: SwarmSearchCV, X: np.ndarray, y: np.ndarray, baseline: Callable) -> tuple:
+    """Run our whole search before each lot of the baseline's, so that both meet the same load.
+
+    Returns our mean time, their total and the largest score gap; or nothing, if they cannot run.
+    """
+    ours, theirs, gaps = [], [], []
+    for lot in range(LOTS):
+        ours.append(timed(search.fit, X, y)[0])
+        tried = [(p["C"], p["gamma"]) for p in search.cv_results_["params"][lot::LOTS]]
+        if not (measured := baseline(tried)):
+            return ()
+        theirs.append(measured[0])
+        gaps.append(abs(search.cv_results_["mean_test_score"][lot::LOTS] - measured[1]).max())
+    return np.mean(ours), sum(theirs), max(gaps)
+
+
 def candidates(peer_python: str) -> list[dict]:
     """Score the same uniformly drawn candidates each way, on the linear and the log box."""
     (X, y), rows = liu_rows(), []
-    for scale in ("linear", "log"):
+    intelex = partial(ask_peer, peer_python, "intelex", X=X, y=y)
+    baselines = {
+        "cross_val_score": partial(timed, by_scikit_learn, X, y),
+        "precomputed kernels": partial(timed, by_precomputed_kernels, squared_distances(X, X), y),
+        "scikit-learn-intelex": lambda tried: intelex(candidates=tried),
+    }
+    for scale, (name, baseline) in product(("linear", "log"), baselines.items()):
         search = SwarmSearchCV(
             SVC(), LIU_BOX, method="random", scale=scale, max_evals=CANDIDATES, cv=five_folds(0)
         )
-        ours, _ = timed(search.set_params(refit=False).fit, X, y)
-        tried = [(params["C"], params["gamma"]) for params in search.cv_results_["params"]]
-        baselines = {
-            "cross_val_score": timed(by_scikit_learn, X, y, tried),
-            "precomputed kernels": timed(by_precomputed_kernels, X, y, tried),
-            "scikit-learn-intelex": ask_peer(peer_python, "intelex", X=X, y=y, candidates=tried),
-        }
-        for name, measured in baselines.items():
-            if measured:
-                gap = abs(search.cv_results_["mean_test_score"] - measured[1]).max()
-                rows.append(row("SVC", f"{scale} box", name, ours, measured[0], score_gap=gap))
+        if measured := in_turns(search.set_params(refit=False), X, y, baseline):
+            ours, theirs, gap = measured
+            rows.append(row("SVC", f"{scale} box", name, ours, theirs, score_gap=gap))
     return rows
 
 
