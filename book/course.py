@@ -18,7 +18,7 @@ START_PAGE = "start-here.md"
 _README = r"""# Swarm-tuned kernel machines for intrusion detection: the course
 
 [start-here.md](start-here.md) lists the chapters and worksheets. To open it in JupyterLab you need
-Python 3.11 or later. In this folder:
+Python 3.15 (on an Intel Mac, 3.13). In this folder:
 
 ```text
 python -m venv .venv
@@ -70,7 +70,7 @@ def write_downloads(chapters: list[Path], folder: Path) -> None:
         shutil.copytree(LAB_SETTINGS, course / LAB_SETTINGS.name, ignore=unwanted)
         _write(course / "README.md", _README)
         _write(course / "requirements.txt", f"./{WHEEL}[plot]\nipywidgets\njupyterlab\n")
-        _write(course / "runtime.txt", "python-3.11\n")  # for Binder
+        _write(course / "runtime.txt", "python-3.15\n")  # for Binder
         shutil.make_archive(str(folder / ARCHIVE), "zip", scratch, ARCHIVE)
 
 

@@ -23,7 +23,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       - run: python -m pip install --constraint constraints.txt --editable ".[dev]"
       - run: python -m pytest
@@ -37,7 +37,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.13"
       - run: python -m pip install uv
       - run: uv pip compile pyproject.toml --extra plot --resolution lowest-direct -o floors.txt
       - run: uv pip install --system --constraint floors.txt --editable ".[dev]"
@@ -51,6 +51,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       - run: bash .ci/run

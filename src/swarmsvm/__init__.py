@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from swarmsvm.optimizers import minimize
     from swarmsvm.tuning import SwarmSearchCV
 
-__version__ = "0.2.2"
+__version__ = "0.3.0"
 __all__ = [
     "LSSVC",
     "CascadeClassifier",

@@ -49,6 +49,8 @@ WAYS = {
     "late import": "helpers.f = lambda: @\ndef task():\n from helpers import f\n return f()",
     "late module": "helpers.f = lambda: @\ndef task():\n import helpers\n return helpers.f()",
 }
+if sys.version_info >= (3, 15):
+    WAYS["lazy"] = "helpers.f = lambda: @\nlazy import helpers as h\ndef task(): return h.f()"
 
 
 def digest(value):

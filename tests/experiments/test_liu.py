@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import RidgeClassifier
 from sklearn.svm import SVC
 
 from swarmsvm.data import LIU_TEST_COUNTS, LIU_TRAIN_COUNTS, Sample, liu_sample
@@ -53,15 +53,15 @@ def test_controls_spend_the_same_evaluations(sample, variant):
 
 
 def test_the_estimator_box_budget_and_sizes_are_settings(study):
-    methods, box = {"swarm": "pso", "mine": RandomSearch(4)}, {"C": (1, 2)}
-    settings = {"estimator": LogisticRegression(), "box": box, "pca_share": None}
+    methods, box = {"swarm": "pso", "mine": RandomSearch(4)}, {"alpha": (1, 2)}
+    settings = {"estimator": RidgeClassifier(), "box": box, "pca_share": None}
     runs = liu.run_variants(study, "", methods, [7], **SMALL, **settings)
     assert runs[["draw", "model", "evaluations"]].to_numpy().tolist() == [
         [7, "swarm", 15],
         [7, "mine", 12],
     ]
     X, y, X_test, y_test = liu.prepare(liu_sample(study.train, study.test, 7, *FEW), None)
-    model = LogisticRegression(C=runs["C"][0]).fit(X, y)
+    model = RidgeClassifier(alpha=runs["alpha"][0]).fit(X, y)
     assert runs["accuracy"][0] == model.score(X_test, y_test)
 
 

@@ -48,7 +48,7 @@ def fast_search(validation: Validation, space: SearchSpace, budget: int) -> Fast
     check_classification_targets(y)
     classes, codes = np.unique(y, return_inverse=True)
     if splits is None:
-        every_fold_has_every_class = np.bincount(codes).min() > 1
+        every_fold_has_every_class = bool(np.bincount(codes).min() > 1)
     else:
         every_fold_has_every_class = all(
             np.bincount(codes[train], minlength=len(classes)).all() for train, _ in splits

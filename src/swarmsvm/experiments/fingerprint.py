@@ -36,7 +36,7 @@ BOOKKEEPING = {
     *("__doc__", "__module__", "__firstlineno__", "__static_attributes__", "__slotnames__"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__orig_bases__"),
     *("__dict__", "__weakref__", "_abc_impl", "__abstractmethods__", "__parameters__"),
-    *("__dataclass_fields__", "__dataclass_params__"),
+    *("__dataclass_fields__", "__dataclass_params__", "__classdictcell__"),
 }
 HEAP_TYPE = 1 << 9  # the flag of a class that was made while Python ran
 
@@ -206,7 +206,7 @@ def _outside_names(steps: list[dis.Instruction]) -> Iterator[tuple[str, ...]]:
     """Yield ``("", name, *attributes)`` for a global, and ``(module, name)`` for an import."""
     for at, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            dots = takewhile(lambda s: s.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[at + 1 :])
+            dots = takewhile(lambda s: s.opname == "LOAD_ATTR", steps[at + 1 :])
             yield "", step.argval, *(dot.argval for dot in dots)
         elif step.opname == "IMPORT_NAME":
             module, names = "." * steps[at - 2].argval + step.argval, steps[at - 1].argval
@@ -222,6 +222,8 @@ def _look_up(function: FunctionType, path: tuple[str, ...]) -> object:
             return sys.modules[module.partition(".")[0]]
     else:
         found = function.__globals__.get(names.pop(0), inspect.Parameter.empty)
+        if type(found).__name__ == "lazy_import":  # not yet used, so not yet imported
+            found = found.resolve()
     while names and isinstance(found, ModuleType) and not _is_library(found.__name__):
         name = names.pop(0)
         found = getattr(found, name) if hasattr(found, name) else _submodule(found, name)

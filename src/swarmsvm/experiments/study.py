@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 from warnings import warn
 
 import joblib
@@ -21,7 +20,6 @@ from swarmsvm.experiments.fingerprint import FingerprintError, Fingerprints, fin
 from swarmsvm.experiments.results import write_results
 
 PROFILES = ("full", "quick")
-T = TypeVar("T")
 Task = Callable[..., dict | list[dict]]
 # A run has one thread to itself, so this is its wall time less any waiting for a busy machine.
 clock = time.thread_time
@@ -76,7 +74,7 @@ class Study:
             return "synthetic stand-in, quick profile"
         return "quick profile" if self.quick else ""
 
-    def pick(self, full: T, quick: T) -> T:
+    def pick[T](self, full: T, quick: T) -> T:
         """Choose a setting by profile."""
         return quick if self.quick else full
 

@@ -3,15 +3,15 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array: TypeAlias = NDArray[np.float64]
-Seed: TypeAlias = int | np.random.Generator | None
+type Array = NDArray[np.float64]
+type Seed = int | np.random.Generator | None
 # A method yields batches of points in the unit box, and is sent each batch's costs in return.
-Steps: TypeAlias = Generator[Array, Array, None]
+type Steps = Generator[Array, Array]
 
 # Methods are told this in place of NaN or infinity, so that their arithmetic stays finite.
 HUGE = 1e300

@@ -1,7 +1,7 @@
 """The textbook genetic algorithm, binary-coded or real-coded."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from swarmsvm.optimizers.core import Array, Optimizer, Run, Steps, check_count, check_number
 from swarmsvm.optimizers.population import roulette_weights, spin
 
-Genes: TypeAlias = NDArray[np.bool_]
+type Genes = NDArray[np.bool_]
 
 
 def decode(genes: Genes, bits: int) -> Array:
