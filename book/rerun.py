@@ -46,20 +46,26 @@ def _bindings(code: str) -> dict[str, str | None]:
         if isinstance(node, ast.Import | ast.ImportFrom)
         for alias in node.names
     }
+    # A comprehension's variables are its own, though the symbol table lists them as global.
+    outer = _without_variables(code, ast.comprehension)
     return {
         symbol.get_name(): None if symbol.is_assigned() else imported.get(symbol.get_name())
-        for symbol in symtable.symtable(code, "chapter", "exec").get_symbols()
+        for symbol in symtable.symtable(outer, "chapter", "exec").get_symbols()
         if symbol.is_assigned() or symbol.is_imported()
     }
 
 
 def _loop_variables(code: str) -> set[str]:
     """Return the names that `code` binds only as the variables of loops."""
+    return _bindings(code).keys() - _bindings(_without_variables(code, ast.For)).keys()
+
+
+def _without_variables(code: str, loop: type[ast.For | ast.comprehension]) -> str:
     tree = ast.parse(code)
     for node in ast.walk(tree):
-        if isinstance(node, ast.For | ast.comprehension):
+        if isinstance(node, loop):
             node.target = ast.Name("_", ast.Store())
-    return _bindings(code).keys() - _bindings(ast.unparse(tree)).keys()
+    return ast.unparse(tree)
 
 
 def changed_cells(client: NotebookClient) -> list[str]:

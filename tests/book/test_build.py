@@ -121,6 +121,7 @@ def test_each_cell_that_a_rerun_changes_is_named(book, monkeypatch, capsys, comm
         ("import numpy as np\nfigure = 1", "import numpy as np\nfigure = 2", []),
         ("from math import e\nk = 1", "e = 3\nfrom os import sep as k", ["e", "k"]),
         ("for c in []: last = c", "c = last = 0\n!ls", ["last"]),
+        ("g = 1\nh = 2", "sizes = [g for g in []]\nprint({h: 1 for h in []})", []),
     ],
 )
 def test_rebound_names(body, exercises, names):
