@@ -6,6 +6,7 @@ from types import ModuleType
 import numpy as np
 import pandas as pd
 import pytest
+from llvmlite import ir
 
 from swarmsvm.experiments.fingerprint import FingerprintError, Fingerprints
 
@@ -109,6 +110,13 @@ def test_tables_count_by_their_contents():
 def test_what_cannot_be_known_is_refused(value):
     with pytest.raises(FingerprintError):
         digest(value)
+
+
+def test_an_llvm_constant_keeps_its_hash_once_the_compiler_has_used_it():
+    false = ir.IntType(1)(0)
+    before = digest(false)
+    assert str(false) == "i1 0"  # which it remembers
+    assert digest(false) == before != digest(ir.IntType(1)(1))
 
 
 def test_another_process_gets_the_same_hash():

@@ -27,8 +27,8 @@ LIBRARIES = (
     *("numpy", "scipy", "pandas", "sklearn", "numba", "llvmlite"),
     *("joblib", "threadpoolctl", "psutil", "tqdm", "pooch"),
 )
-# The types of numba and LLVM gain cached entries as they are used, but their names say it all.
-COMPILERS_TYPES = {"numba.core.types.abstract", "llvmlite.ir.types"}
+# Types and constants of numba and LLVM gain cached entries with use, but their names say it all.
+COMPILERS_TYPES = {"numba.core.types.abstract", "llvmlite.ir.types", "llvmlite.ir.values"}
 # Code that finds other code by a computed name could reach anything.
 DYNAMIC = {"eval", "exec", "globals", "__import__", "import_module", "__subclasses__", "modules"}
 # Entries of a class that describe it, or that Python derives from the others.
