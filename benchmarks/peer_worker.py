@@ -15,7 +15,7 @@ FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
 def intelex(X, y, candidates):
-    if not find_spec("sklearnex"):  # it is built for x86 Linux and Windows only
+    if not find_spec("sklearnex"):  # peers.txt says where it installs
         return None
     from sklearnex.svm import SVC as IntelSVC
 
